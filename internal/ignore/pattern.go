@@ -1,0 +1,104 @@
+package ignore
+
+import "strings"
+
+// pattern is one line of an ignore file.
+type pattern struct {
+	// first and last hold the bytes that a matching name can start and end
+	// with, which rules out most patterns at a glance.
+	first, last byteSet
+	segments    []segment
+	negated     bool
+	dirOnly     bool
+	anchored    bool // matched against the whole path, not the name
+}
+
+// segment matches one element of a path, or with anyDepth any number of them.
+type segment struct {
+	tokens   []token
+	anyDepth bool
+}
+
+// parsePattern reports false for a line that can match nothing.
+func parsePattern(line string) (p pattern, ok bool) {
+	if strings.HasPrefix(line, "#") {
+		return p, false
+	}
+	line, p.negated = strings.CutPrefix(trimSpaces(line), "!")
+	line, p.dirOnly = strings.CutSuffix(line, "/")
+	p.anchored = strings.Contains(line, "/")
+	if p.segments, ok = parseSegments(strings.TrimPrefix(line, "/")); !ok {
+		return p, false
+	}
+	name := p.segments[len(p.segments)-1].tokens
+	p.first, p.last = name[0].bytes(), name[len(name)-1].bytes()
+	return p, true
+}
+
+// trimSpaces drops the trailing spaces that no backslash protects.
+func trimSpaces(line string) string {
+	end := 0
+	for i := 0; i < len(line); i++ {
+		switch line[i] {
+		case ' ':
+			continue
+		case '\\':
+			i++
+		}
+		end = min(i+1, len(line))
+	}
+	return line[:end]
+}
+
+// parseSegments never ends its result with an anyDepth segment.
+func parseSegments(glob string) (segments []segment, ok bool) {
+	anyName := segment{tokens: []token{{star: true}}}
+	for {
+		tokens, rest, ok := parseTokens(glob)
+		if !ok || len(tokens) == 0 {
+			return nil, false
+		}
+		text := glob[:len(glob)-len(rest)]
+		switch {
+		case len(text) < 2 || strings.Trim(text, "*") != "":
+			segments = append(segments, segment{tokens: tokens})
+		case strings.HasPrefix(rest, "/"):
+			segments = append(segments, segment{anyDepth: true})
+		default: // at the end or before an escaped slash, ** needs at least one element
+			segments = append(segments, segment{anyDepth: true}, anyName)
+		}
+		if rest == "" {
+			return segments, true
+		}
+		_, glob, _ = strings.Cut(rest, "/")
+	}
+}
+
+func (p *pattern) matches(path, name string, isDir bool) bool {
+	if p.dirOnly && !isDir || !matchName(p.segments[len(p.segments)-1].tokens, name) {
+		return false
+	}
+	return !p.anchored || matchPath(p.segments, path)
+}
+
+// matchPath only ever retries the latest anyDepth segment, which is enough and
+// bounds the work by the product of the two lengths.
+func matchPath(segments []segment, path string) bool {
+	next, retry, retryPath := 0, -1, ""
+	for path != "" {
+		name, rest, _ := strings.Cut(path, "/")
+		switch {
+		case next < len(segments) && segments[next].anyDepth:
+			next++
+			retry, retryPath = next, path
+		case next < len(segments) && matchName(segments[next].tokens, name):
+			next, path = next+1, rest
+		case retry >= 0:
+			_, retryPath, _ = strings.Cut(retryPath, "/")
+			next, path = retry, retryPath
+		default:
+			return false
+		}
+	}
+	return next == len(segments)
+}
