@@ -1,0 +1,69 @@
+// Package memremote is a remote in memory, shaped like a Git branch or like a
+// Drive folder, that any number of replicas connect to. It is deterministic:
+// nothing depends on the wall clock or on the order of a map.
+package memremote
+
+import (
+	"sync"
+
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/names"
+)
+
+// Remote is safe for concurrent use. Its own methods act as a foreign writer
+// or an observer, and run no hook. One meant for the other shape panics.
+type Remote struct {
+	mu     sync.Mutex
+	store  store
+	hook   Hook
+	writes int
+}
+
+// store is what both shapes offer, under Remote.mu.
+type store interface {
+	put(path, content string, mode backends.Mode)
+	remove(path string)
+	files() map[string]string
+	open(link link) connection
+}
+
+// Connect opens a connection, as one replica would.
+func (r *Remote) Connect() (backends.Backend, backends.Deleter) { return r.ConnectWith(nil) }
+
+// ConnectWith opens a connection whose steps run hook, after the remote's own.
+func (r *Remote) ConnectWith(hook Hook) (backends.Backend, backends.Deleter) {
+	conn := r.store.open(link{remote: r, hook: hook})
+	return conn, deleter{conn}
+}
+
+// SetHook runs hook at the steps of every connection; nil removes it.
+func (r *Remote) SetHook(hook Hook) { r.locked(func() { r.hook = hook }) }
+
+// Put creates or overwrites a regular file. The path is not checked.
+func (r *Remote) Put(path, content string) { r.PutMode(path, content, backends.Regular) }
+
+// PutMode is Put with a mode, which a Drive does not keep.
+func (r *Remote) PutMode(path, content string, mode backends.Mode) {
+	r.locked(func() { r.store.put(names.Normal(path), content, mode) })
+}
+
+// Remove deletes a file, and its twins.
+func (r *Remote) Remove(path string) { r.locked(func() { r.store.remove(names.Normal(path)) }) }
+
+// Files returns the content of every path; of twins, the oldest one's.
+func (r *Remote) Files() (files map[string]string) {
+	r.locked(func() { files = r.store.files() })
+	return files
+}
+
+// Writes counts the Puts and removals that connections have landed.
+func (r *Remote) Writes() (count int) {
+	r.locked(func() { count = r.writes })
+	return count
+}
+
+func (r *Remote) locked(do func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	do()
+}
