@@ -1,0 +1,54 @@
+// Package backendtest is the suite that every backend must pass. It knows only
+// the contract in package backends, and tells remotes apart by Capabilities.
+package backendtest
+
+import (
+	"testing"
+
+	"github.com/wikisync/wikisync/backends"
+)
+
+// Remote is one fresh, empty remote.
+type Remote interface {
+	// Connect opens a connection that shares no state with the others, as
+	// another machine would. The suite closes it.
+	Connect() (backends.Backend, backends.Deleter)
+}
+
+// RemoteFunc is a Remote made of its one function.
+type RemoteFunc func() (backends.Backend, backends.Deleter)
+
+// Connect calls f.
+func (f RemoteFunc) Connect() (backends.Backend, backends.Deleter) { return f() }
+
+// Run checks the contract in parallel subtests, each on a remote of its own.
+func Run(t *testing.T, newRemote func(t *testing.T) Remote) {
+	for _, test := range []struct {
+		name string
+		run  func(*testing.T, Remote)
+	}{
+		{"Connection", testConnection},
+		{"RoundTrip", testRoundTrip},
+		{"Overwrite", testOverwrite},
+		{"Cursor", testCursor},
+		{"Limit", testLimit},
+		{"Modes", testModes},
+		{"EmptyFile", testEmptyFile},
+		{"LoadError", testLoadError},
+		{"FileFolderClash", testClash},
+		{"Cancelled", testCancelled},
+		{"StaleOverwrite", testStaleOverwrite},
+		{"RacingCreate", testRacingCreate},
+		{"StaleRead", testStaleRead},
+		{"History", testHistory},
+		{"Delete", testDelete},
+		{"DeleteChanged", testDeleteChanged},
+		{"DeleteGone", testDeleteGone},
+		{"DeleteAfterFailedPut", testDeleteAfterFailedPut},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
+			test.run(t, newRemote(t))
+		})
+	}
+}
