@@ -16,17 +16,25 @@ func (t token) accepts(b byte) bool {
 	return t.literal == b
 }
 
-// bytes returns what a name may have where t stands.
-func (t token) bytes() (set byteSet) {
-	switch {
-	case t.star:
-		set.invert()
-	case t.set != nil:
-		set = *t.set
-	default:
-		set.add(t.literal, t.literal)
+// mark sets bit for each byte that a name may have where t stands.
+func (t token) mark(table *[256]uint64, bit uint64) {
+	for b := range table {
+		if t.star || t.accepts(byte(b)) {
+			table[b] |= bit
+		}
 	}
-	return set
+}
+
+func longestLiteral(tokens []token) string {
+	var longest, run []byte
+	for _, t := range tokens {
+		if t.star || t.set != nil {
+			run = nil
+		} else if run = append(run, t.literal); len(run) > len(longest) {
+			longest = run
+		}
+	}
+	return string(longest)
 }
 
 // parseTokens reads glob up to its first slash, escaped or not, which starts rest.

@@ -3,6 +3,8 @@
 package ignore
 
 import (
+	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/wikisync/wikisync/internal/names"
@@ -14,7 +16,13 @@ type Rules struct {
 	weaker   *Rules
 	prefix   string // the file's folder with a final slash, or "" at the root
 	patterns []pattern
+	// Bit i is set for each byte that a name matching patterns[i] can start or
+	// end with, which rules out most patterns at a glance.
+	byFirst, byLast [256]uint64
 }
+
+// layerSize is how many patterns one Rules indexes; a longer file takes several.
+const layerSize = 64
 
 // With returns r plus the patterns of an ignore file in dir ("" is the root),
 // which win over r's. A malformed pattern matches nothing.
@@ -26,13 +34,18 @@ func (r *Rules) With(dir string, file []byte) *Rules {
 			patterns = append(patterns, p)
 		}
 	}
-	if len(patterns) == 0 {
-		return r
-	}
 	if dir != "" {
 		dir += "/"
 	}
-	return &Rules{weaker: r, prefix: dir, patterns: patterns}
+	for layer := range slices.Chunk(patterns, layerSize) {
+		r = &Rules{weaker: r, prefix: dir, patterns: layer}
+		for i := range layer {
+			name := layer[i].name()
+			name[0].mark(&r.byFirst, 1<<i)
+			name[len(name)-1].mark(&r.byLast, 1<<i)
+		}
+	}
+	return r
 }
 
 // Ignores judges this path alone. Whatever lies beneath an ignored folder is
@@ -42,17 +55,17 @@ func (r *Rules) Ignores(path string, isDir bool) bool {
 	if name == "" {
 		return false
 	}
-	first, last := name[0], name[len(name)-1]
 	for ; r != nil; r = r.weaker {
 		relative, ok := strings.CutPrefix(path, r.prefix)
 		if !ok {
 			continue
 		}
-		for i := len(r.patterns) - 1; i >= 0; i-- {
-			p := &r.patterns[i]
-			if p.last.has(last) && p.first.has(first) && p.matches(relative, name, isDir) {
+		for candidates := r.byFirst[name[0]] & r.byLast[name[len(name)-1]]; candidates != 0; {
+			i := bits.Len64(candidates) - 1 // the last pattern wins
+			if p := &r.patterns[i]; p.matches(relative, name, isDir) {
 				return !p.negated
 			}
+			candidates &^= 1 << i
 		}
 	}
 	return false

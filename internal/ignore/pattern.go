@@ -4,13 +4,11 @@ import "strings"
 
 // pattern is one line of an ignore file.
 type pattern struct {
-	// first and last hold the bytes that a matching name can start and end
-	// with, which rules out most patterns at a glance.
-	first, last byteSet
-	segments    []segment
-	negated     bool
-	dirOnly     bool
-	anchored    bool // matched against the whole path, not the name
+	segments []segment
+	needle   string // text that every matching name contains
+	negated  bool
+	dirOnly  bool
+	anchored bool // matched against the whole path, not the name
 }
 
 // segment matches one element of a path, or with anyDepth any number of them.
@@ -30,10 +28,12 @@ func parsePattern(line string) (p pattern, ok bool) {
 	if p.segments, ok = parseSegments(strings.TrimPrefix(line, "/")); !ok {
 		return p, false
 	}
-	name := p.segments[len(p.segments)-1].tokens
-	p.first, p.last = name[0].bytes(), name[len(name)-1].bytes()
+	p.needle = longestLiteral(p.name())
 	return p, true
 }
+
+// name returns what the last element of a path must match.
+func (p *pattern) name() []token { return p.segments[len(p.segments)-1].tokens }
 
 // trimSpaces drops the trailing spaces that no backslash protects.
 func trimSpaces(line string) string {
@@ -75,7 +75,7 @@ func parseSegments(glob string) (segments []segment, ok bool) {
 }
 
 func (p *pattern) matches(path, name string, isDir bool) bool {
-	if p.dirOnly && !isDir || !matchName(p.segments[len(p.segments)-1].tokens, name) {
+	if p.dirOnly && !isDir || !strings.Contains(name, p.needle) || !matchName(p.name(), name) {
 		return false
 	}
 	return !p.anchored || matchPath(p.segments, path)
