@@ -1,0 +1,104 @@
+package wire
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// maxLines bounds any list that a remote sends, such as its refs.
+const maxLines = 2_000_000
+
+var (
+	errSHA256  = errors.New("SHA-256 object names")
+	errTooLong = fmt.Errorf("the reply lists more than %d refs or commits", maxLines)
+)
+
+// advertisement is a server's opening: its branches and capabilities.
+type advertisement struct {
+	branches
+	capabilities []string
+	shallows     []plumbing.Hash
+	version2     bool // then it lists no branches
+}
+
+func readAdvertisement(p packets) (*advertisement, error) {
+	a := &advertisement{branches: branches{heads: map[string]plumbing.Hash{}}}
+	for range maxLines {
+		line, err := p.line()
+		switch {
+		case err != nil:
+			return nil, err
+		case line == "":
+			return a, nil
+		case strings.HasPrefix(line, "# service="):
+			_, err = p.line()
+		case strings.HasPrefix(line, "version "):
+			a.version2 = line == "version 2"
+		case !a.version2:
+			err = a.add(line)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return nil, errTooLong
+}
+
+func (a *advertisement) add(line string) error {
+	line, capabilities, _ := strings.Cut(line, "\x00")
+	for capability := range strings.FieldsSeq(capabilities) {
+		a.capabilities = append(a.capabilities, capability)
+		if name, ok := strings.CutPrefix(capability, "symref=HEAD:"+branchPrefix); ok && checkBranch(name) == nil {
+			a.preferred = name
+		}
+	}
+	first, second, _ := strings.Cut(line, " ")
+	if first == "shallow" {
+		hash, err := parseHash(second)
+		a.shallows = append(a.shallows, hash)
+		return err
+	}
+	hash, err := parseHash(first)
+	if name, ok := strings.CutPrefix(second, branchPrefix); ok && printable(name) {
+		a.heads[name] = hash
+	}
+	return err
+}
+
+func parseHash(text string) (plumbing.Hash, error) {
+	switch {
+	case len(text) == 64:
+		return plumbing.ZeroHash, errSHA256
+	case !plumbing.IsHash(text):
+		return plumbing.ZeroHash, errNotGit
+	}
+	return plumbing.NewHash(text), nil
+}
+
+func (a *advertisement) offers(capability string) bool {
+	return slices.Contains(a.capabilities, capability)
+}
+
+// agree lists those of the wanted capabilities that the server has, each after a blank.
+func (a *advertisement) agree(wanted ...string) string {
+	agreed := ""
+	for _, capability := range wanted {
+		if a.offers(capability) {
+			agreed += " " + capability
+		}
+	}
+	return agreed
+}
+
+func (a *advertisement) lists(commit plumbing.Hash) bool {
+	for _, head := range a.heads {
+		if head == commit {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,122 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/wikisync/wikisync/internal/fault"
+)
+
+var errStalled = errors.New("no progress")
+
+// call is one operation on a remote. Its context ends when the caller's does,
+// or when the remote has kept it waiting for too long.
+type call struct {
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	timer   *time.Timer
+	timeout time.Duration
+	addr    Address
+	stops   []func() bool
+}
+
+func startCall(ctx context.Context, addr Address, timeout time.Duration) *call {
+	c := &call{timeout: timeout, addr: addr}
+	c.ctx, c.cancel = context.WithCancelCause(ctx)
+	c.timer = time.AfterFunc(timeout, func() { c.cancel(errStalled) })
+	return c
+}
+
+// progress starts the wait afresh.
+func (c *call) progress() { c.timer.Reset(c.timeout) }
+
+// pause stops the clock while the time spent is not the remote's.
+func (c *call) pause() { c.timer.Stop() }
+
+// onAbort arranges to unblock I/O that knows nothing of contexts.
+func (c *call) onAbort(abort func()) { c.stops = append(c.stops, context.AfterFunc(c.ctx, abort)) }
+
+func (c *call) end() {
+	for _, stop := range c.stops {
+		stop()
+	}
+	c.pause()
+	c.cancel(nil)
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+// download runs the clock only during a read, so a slow consumer is no stall.
+func (c *call) download(r io.Reader) io.Reader {
+	return readerFunc(func(p []byte) (int, error) {
+		c.progress()
+		defer c.pause()
+		return r.Read(p)
+	})
+}
+
+// upload counts each piece taken for sending as progress.
+func (c *call) upload(r io.Reader) io.Reader {
+	return readerFunc(func(p []byte) (int, error) {
+		c.progress()
+		return r.Read(p)
+	})
+}
+
+// explain turns a failure of this call into one for a person.
+func (c *call) explain(err error) error {
+	var (
+		known   *fault.Error
+		refusal *Refusal
+		said    remoteError
+	)
+	switch {
+	case err == nil || errors.As(err, &refusal):
+		return err
+	case errors.Is(context.Cause(c.ctx), errStalled):
+		return timedOut(c.addr, c.timeout)
+	case c.ctx.Err() != nil:
+		return interrupted(c.addr, c.ctx.Err())
+	case errors.As(err, &known):
+		return err
+	case errors.As(err, &said):
+		return explainWords(c.addr, string(said))
+	}
+	failure := fault.New(fault.Unreachable, "cannot talk to %s: %s", c.addr, plain(err.Error()))
+	failure.Cause = err
+	return failure.WithHint("check the address, the network and the server, then run the command again")
+}
+
+func timedOut(addr Address, timeout time.Duration) error {
+	return fault.New(fault.Timeout, "%s made no progress for %s", addr, timeout).
+		WithHint("check the network and the server, then run the command again")
+}
+
+func interrupted(addr Address, cause error) error {
+	described := fault.Describe(cause)
+	return fault.New(described.Code, "stopped waiting for %s: %w", addr, cause).WithHint("%s", described.Hint)
+}
+
+// explainWords sorts a failure by its text, which is all that Git's protocol gives.
+func explainWords(addr Address, words string) error {
+	switch {
+	case containsAny(words, "not appear to be a git repository", "repository not", "could not be found", "does not exist", "no such repository"):
+		return fault.New(fault.NotFound, "no repository at %s: %s", addr, words).WithHint(notFoundHint)
+	case containsAny(words, "denied", "not allowed", "permission", "unauthorized", "read only", "read-only"):
+		return fault.New(fault.Auth, "%s denied access: %s", addr, words).WithHint(deniedHint)
+	}
+	return fault.New(fault.Unreachable, "%s failed: %s", addr, words).WithHint("run the command again; if it keeps failing, check the server")
+}
+
+const (
+	notFoundHint = "check the address, and that your credentials may see the repository"
+	deniedHint   = "use credentials that may read and write the repository"
+)
+
+func unsupportedHash(addr Address) error {
+	return fault.New(fault.Unsupported, "%s is a SHA-256 repository", addr).WithHint("use a repository in Git's default SHA-1 format")
+}

@@ -1,0 +1,52 @@
+package wire
+
+import (
+	"crypto/tls"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/wikisync/wikisync/internal/fault"
+)
+
+// errTurnedAway marks a request that the server did not carry out, and that
+// may fare better after an advertisement.
+var errTurnedAway = errors.New("the request was turned away")
+
+func (l *httpLink) statusError(resp *http.Response) error {
+	status := "HTTP " + strconv.Itoa(resp.StatusCode)
+	if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/plain") {
+		body, _ := io.ReadAll(io.LimitReader(resp.Body, maxMessage))
+		if words := plain(l.site.redact(string(body))); words != "" {
+			status += ": " + words
+		}
+	}
+	failure := fault.New(fault.Unreachable, "%s answered %s", l.addr, status).WithHint("check the address and the server, then run the command again")
+	switch resp.StatusCode {
+	case http.StatusForbidden:
+		failure = fault.New(fault.Auth, "%s denied access (%s)", l.addr, status).WithHint(deniedHint)
+	case http.StatusProxyAuthRequired:
+		failure = fault.New(fault.Auth, "the proxy for %s wants credentials", l.addr).WithHint("put them in the proxy's URL")
+	case http.StatusNotFound, http.StatusGone:
+		failure = fault.New(fault.NotFound, "no repository at %s (%s)", l.addr, status).WithHint(notFoundHint)
+	}
+	if seconds, err := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 16); err == nil {
+		failure.RetryAt = time.Now().Add(time.Duration(seconds) * time.Second)
+	}
+	if class := resp.StatusCode / 100; (class == 3 || class == 4) && resp.StatusCode != http.StatusTooManyRequests {
+		failure.Cause = errTurnedAway
+	}
+	return failure
+}
+
+func (l *httpLink) transportError(err error) error {
+	var untrusted *tls.CertificateVerificationError
+	if errors.As(err, &untrusted) {
+		return fault.New(fault.Unreachable, "cannot trust the certificate of %s: %s", l.addr, plain(untrusted.Err.Error())).
+			WithHint("if a private authority signed it, name that authority's file in http.sslCAInfo or GIT_SSL_CAINFO")
+	}
+	return err
+}

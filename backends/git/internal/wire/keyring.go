@@ -1,0 +1,124 @@
+package wire
+
+import (
+	"cmp"
+	"encoding/base64"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/gitconfig"
+)
+
+// credential is a user name and password. The zero value is anonymous access.
+type credential struct {
+	user, password string
+	source         string // for messages
+	fromHelper     bool
+}
+
+func (c credential) basic() string {
+	return base64.StdEncoding.EncodeToString([]byte(c.user + ":" + c.password))
+}
+
+func (c credential) secrets() []string {
+	if c.source == "" {
+		return nil
+	}
+	if c.source == urlSource {
+		return []string{c.basic(), c.password, c.user}
+	}
+	return []string{c.basic(), c.password}
+}
+
+const urlSource = "the URL"
+
+// keyring offers a site's credentials in order, and stays with one that works.
+type keyring struct {
+	base    *url.URL
+	addr    Address
+	given   []credential
+	helpers helpers
+
+	current credential
+	// untried is what follows current; nil stands for asking the helpers.
+	untried []*credential
+	refused []string
+	stored  bool
+}
+
+func newKeyring(base *url.URL, addr Address, opts Options, config *gitconfig.Config, named bool) *keyring {
+	k := &keyring{base: base, addr: addr}
+	user := config.Get("credential.username")
+	if named {
+		user = cmp.Or(opts.Username, os.Getenv("WIKISYNC_GIT_USERNAME"), addr.user, user)
+		if token := strings.TrimSpace(cmp.Or(opts.Token, os.Getenv("WIKISYNC_GIT_TOKEN"))); token != "" {
+			k.given = append(k.given, credential{user: cmp.Or(user, "x-access-token"), password: token, source: "the token"})
+		}
+		if addr.HasSecret() {
+			k.given = append(k.given, credential{user: addr.user, password: addr.password, source: urlSource})
+		}
+	}
+	k.helpers = newHelpers(base, user, config, opts.Interactive)
+	k.rewind()
+	return k
+}
+
+// rewind starts over. A credential that costs nothing to find goes with the
+// first request, which saves a round trip; helpers wait for a challenge.
+func (k *keyring) rewind() {
+	k.current, k.untried, k.refused, k.stored = credential{}, nil, nil, false
+	for i := range k.given {
+		k.untried = append(k.untried, &k.given[i])
+	}
+	if len(k.helpers.commands) > 0 {
+		k.untried = append(k.untried, nil)
+	}
+	if found, ok := readNetrc(k.base.Hostname(), k.helpers.user); ok {
+		k.untried = append(k.untried, &found)
+	}
+	if len(k.untried) > 0 && k.untried[0] != nil {
+		k.current, k.untried = *k.untried[0], k.untried[1:]
+	}
+}
+
+// sign leaves alone an Authorization that came from http.extraHeader.
+func (k *keyring) sign(req *http.Request) {
+	if k.current.source != "" && (req.Header.Get("Authorization") == "" || len(k.refused) > 0) {
+		req.Header.Set("Authorization", "Basic "+k.current.basic())
+	}
+}
+
+func (k *keyring) accepted(c *call) {
+	if k.current.fromHelper && !k.stored {
+		k.helpers.tell(c, "store", k.current)
+		k.stored = true
+	}
+}
+
+// rejected moves on to the next credential, and fails if there is none.
+func (k *keyring) rejected(c *call) error {
+	k.refused = append(k.refused, cmp.Or(k.current.source, "a request without a password"))
+	if k.current.fromHelper {
+		k.helpers.tell(c, "erase", k.current)
+		if k.stored { // it used to work, so it has expired and the helpers may have another
+			k.untried, k.stored = append([]*credential{nil}, k.untried...), false
+		}
+	}
+	trouble := ""
+	for len(k.untried) > 0 {
+		next := k.untried[0]
+		if k.untried = k.untried[1:]; next == nil {
+			next, trouble = k.helpers.get(c)
+		}
+		if next != nil {
+			k.current = *next
+			return nil
+		}
+	}
+	defer k.rewind()
+	return fault.New(fault.Auth, "%s wants credentials: %s refused %s%s", k.addr, k.base.Host, strings.Join(k.refused, " and "), trouble).
+		WithHint("set WIKISYNC_GIT_TOKEN (and WIKISYNC_GIT_USERNAME) to valid credentials, or put them in a Git credential helper or ~/.netrc")
+}

@@ -1,0 +1,121 @@
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha1"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/wikisync/wikisync/internal/fault"
+)
+
+// maxBlindPush is the largest pack worth sending twice. A larger one first
+// checks, by asking for an advertisement, that the server will take it.
+const maxBlindPush = 1 << 20
+
+var errNoReport = errors.New("the reply does not say whether the push landed")
+
+func (req PushRequest) check() error {
+	if req.New.IsZero() {
+		return fault.New(fault.Refused, "a push may not delete branch %q", req.Branch).WithHint("delete it with git if you mean to")
+	}
+	return checkBranch(req.Branch)
+}
+
+// pack is never absent: the protocol wants an empty pack rather than none.
+func (req PushRequest) pack() *io.SectionReader {
+	if req.Pack != nil && req.PackSize > 0 {
+		return io.NewSectionReader(req.Pack, 0, req.PackSize)
+	}
+	header := []byte("PACK\x00\x00\x00\x02\x00\x00\x00\x00")
+	sum := sha1.Sum(header)
+	empty := bytes.NewReader(append(header, sum[:]...))
+	return io.NewSectionReader(empty, 0, empty.Size())
+}
+
+func (r *smartRemote) Push(ctx context.Context, req PushRequest) error {
+	if err := req.check(); err != nil {
+		return err
+	}
+	c := startCall(ctx, r.addr, r.opts.Timeout)
+	defer c.end()
+	return r.finish(c, r.push(c, req))
+}
+
+func (r *smartRemote) push(c *call, req PushRequest) error {
+	if r.link.stateless() && req.PackSize <= maxBlindPush {
+		// Nearly every server has these two, so a round trip can be saved.
+		err := r.sendPush(c, req, " report-status side-band-64k")
+		if !errors.Is(err, errTurnedAway) {
+			return err
+		}
+	}
+	offer, err := r.advertise(c, service{name: receivePack})
+	if err != nil {
+		return err
+	}
+	if !offer.offers("report-status") {
+		return fault.New(fault.Unsupported, "%s does not report the outcome of a push", r.addr).WithHint("use a newer Git server")
+	}
+	return r.sendPush(c, req, offer.agree("report-status", "side-band-64k", "quiet"))
+}
+
+func (r *smartRemote) sendPush(c *call, req PushRequest, capabilities string) error {
+	ref := branchPrefix + req.Branch
+	var b bytes.Buffer
+	writeLine(&b, "%s %s %s\x00%s", req.Old, req.New, ref, capabilities)
+	b.WriteString(flushPacket)
+	reply, err := r.link.send(c, request{service: service{name: receivePack}, lines: b.Bytes(), pack: req.pack()})
+	if err != nil {
+		return err
+	}
+	p := newPackets(reply)
+	band := &sideband{from: p}
+	banded := p.atSideband()
+	if banded {
+		p = newPackets(band)
+	}
+	reason, err := readReport(p, ref)
+	if err != nil {
+		return err
+	}
+	if banded {
+		_, _ = io.Copy(io.Discard, band) // hooks may still be talking, but the outcome is known
+	}
+	if reason == "" {
+		return nil
+	}
+	if words := band.remarks.String(); words != "" {
+		reason += ": " + words
+	}
+	return &Refusal{Reason: reason}
+}
+
+// readReport returns why ref was refused, or "" if the server says that it moved.
+func readReport(p packets, ref string) (reason string, err error) {
+	line, err := p.line()
+	unpacked, ok := strings.CutPrefix(line, "unpack ")
+	if err != nil {
+		return "", fmt.Errorf("%w: %w", errNoReport, err)
+	}
+	if !ok {
+		return "", errNoReport
+	}
+	if unpacked != "ok" {
+		return "unpack failed: " + plain(unpacked), nil
+	}
+	if line, err = p.line(); err != nil {
+		return "", fmt.Errorf("%w: %w", errNoReport, err)
+	}
+	if line == "ok "+ref {
+		return "", nil
+	}
+	if why, refused := strings.CutPrefix(line+" ", "ng "+ref+" "); refused {
+		return cmp.Or(plain(why), "no reason given"), nil
+	}
+	return "", errNoReport
+}

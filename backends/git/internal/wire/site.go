@@ -1,0 +1,126 @@
+package wire
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+	"golang.org/x/net/http/httpproxy"
+
+	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/gitconfig"
+)
+
+// site is all that belongs to one HTTP host: connections, headers and credentials.
+type site struct {
+	transport *http.Transport
+	header    http.Header
+	keyring   *keyring
+	// named: the user gave this host, rather than a redirect.
+	named bool
+}
+
+func newSite(base *url.URL, addr Address, opts Options, named bool) (*site, error) {
+	target := *base
+	if named && addr.user != "" {
+		target.User = url.User(addr.user)
+	}
+	config := opts.Config.ForURL(&target)
+	trust, err := tlsConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	s := &site{
+		transport: &http.Transport{Proxy: proxy(config), TLSClientConfig: trust, IdleConnTimeout: 90 * time.Second,
+			// A dial outlives the request that began it, so it needs a limit of its own.
+			TLSHandshakeTimeout: 2 * opts.Timeout, ReadBufferSize: 1 << 16},
+		// Some hosts serve Git only to agents whose name starts this way.
+		header:  http.Header{"User-Agent": {"git/2.0 (wikisync)"}},
+		keyring: newKeyring(base, addr, opts, config, named),
+		named:   named,
+	}
+	if named {
+		err = addHeaders(s.header, config)
+	}
+	return s, err
+}
+
+// listed returns the values of a key that an empty value resets.
+func listed(config *gitconfig.Config, key string) []string {
+	var values []string
+	for _, value := range config.All(key) {
+		if values = append(values, value); value == "" {
+			values = nil
+		}
+	}
+	return values
+}
+
+func addHeaders(header http.Header, config *gitconfig.Config) error {
+	for _, line := range listed(config, "http.extraHeader") {
+		name, value, ok := strings.Cut(line, ":")
+		if !ok || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return fault.New(fault.Usage, "a value of http.extraHeader is malformed").WithHint(`write it as "Name: value"`)
+		}
+		header.Add(name, strings.TrimSpace(value))
+	}
+	return nil
+}
+
+// redact hides our secrets in words of the server's that may echo them.
+func (s *site) redact(text string) string {
+	secrets := s.keyring.current.secrets()
+	for name, values := range s.header {
+		if name != "User-Agent" {
+			for _, value := range values {
+				secrets = append(secrets, value[strings.LastIndexByte(value, ' ')+1:])
+			}
+		}
+	}
+	for _, secret := range secrets {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, "***")
+		}
+	}
+	return text
+}
+
+func proxy(config *gitconfig.Config) func(*http.Request) (*url.URL, error) {
+	settings := httpproxy.FromEnvironment()
+	all := cmp.Or(os.Getenv("ALL_PROXY"), os.Getenv("all_proxy"))
+	settings.HTTPProxy, settings.HTTPSProxy = cmp.Or(settings.HTTPProxy, all), cmp.Or(settings.HTTPSProxy, all)
+	if len(config.All("http.proxy")) > 0 {
+		settings.HTTPProxy, settings.HTTPSProxy = config.Get("http.proxy"), config.Get("http.proxy")
+	}
+	choose := settings.ProxyFunc()
+	return func(req *http.Request) (*url.URL, error) { return choose(req.URL) }
+}
+
+func tlsConfig(config *gitconfig.Config) (*tls.Config, error) {
+	file := func(variable, key string) string {
+		return gitconfig.ExpandHome(cmp.Or(os.Getenv(variable), config.Get(key)))
+	}
+	trust := &tls.Config{}
+	if authority := file("GIT_SSL_CAINFO", "http.sslCAInfo"); authority != "" {
+		trust.RootCAs = x509.NewCertPool()
+		if data, err := os.ReadFile(authority); err != nil || !trust.RootCAs.AppendCertsFromPEM(data) {
+			return nil, fault.New(fault.Usage, "cannot read a certificate from %s", authority).
+				WithHint("point http.sslCAInfo or GIT_SSL_CAINFO at a PEM file")
+		}
+	}
+	if certificate := file("GIT_SSL_CERT", "http.sslCert"); certificate != "" {
+		pair, err := tls.LoadX509KeyPair(certificate, cmp.Or(file("GIT_SSL_KEY", "http.sslKey"), certificate))
+		if err != nil {
+			return nil, fault.New(fault.Auth, "cannot use the client certificate %s: %w", certificate, err).
+				WithHint("point http.sslCert and http.sslKey at PEM files without a passphrase")
+		}
+		trust.Certificates = []tls.Certificate{pair}
+	}
+	return trust, nil
+}

@@ -1,0 +1,119 @@
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"net"
+	"sync"
+)
+
+// pipe is a two-way stream to one run of a service.
+type pipe struct {
+	io.Reader
+	// input is closed once the request is sent.
+	input io.WriteCloser
+	// abort unblocks all I/O on the pipe, from any goroutine.
+	abort func()
+	// lastWords waits for the service to end and returns its error output.
+	lastWords func() string
+	release   func()
+}
+
+// dialer starts services for a streamLink.
+type dialer interface {
+	dial(c *call, s service) (*pipe, error)
+	close()
+}
+
+// streamLink holds a conversation over a pipe, which stays open between an
+// advertisement and the request that answers it.
+type streamLink struct {
+	dialer  dialer
+	pipe    *pipe
+	sent    bool
+	sending sync.WaitGroup
+}
+
+func newStreamRemote(addr Address, opts Options, d dialer) *smartRemote {
+	return &smartRemote{addr: addr, opts: opts, link: &streamLink{dialer: d}}
+}
+
+func (l *streamLink) stateless() bool { return false }
+
+func (l *streamLink) advertise(c *call, s service) (*advertisement, error) {
+	_ = l.hangUp(nil)
+	p, err := l.dialer.dial(c, s)
+	if err != nil {
+		return nil, err
+	}
+	l.pipe, l.sent = p, false
+	c.onAbort(p.abort)
+	// The server says nothing more until asked, so the buffer is left empty.
+	return readAdvertisement(newPackets(c.download(p)))
+}
+
+// send writes in the background, since a server may refuse before it has read all.
+func (l *streamLink) send(c *call, req request) (io.Reader, error) {
+	p := l.pipe
+	l.sent = true
+	c.onAbort(p.abort)
+	l.sending.Go(func() {
+		_, _ = io.Copy(p.input, c.upload(req.open())) // a failure shows in the reply
+		_ = p.input.Close()
+	})
+	return c.download(p), nil
+}
+
+func (l *streamLink) hangUp(failure error) error {
+	p := l.pipe
+	if p == nil {
+		return failure
+	}
+	l.pipe = nil
+	if errors.Is(failure, io.ErrUnexpectedEOF) {
+		if words := p.lastWords(); words != "" {
+			failure = remoteError(words)
+		}
+	} else if !l.sent {
+		_, _ = io.WriteString(p.input, flushPacket) // a polite "nothing, thanks"
+	}
+	p.release()
+	l.sending.Wait()
+	return failure
+}
+
+func (l *streamLink) close() {
+	_ = l.hangUp(nil)
+	l.dialer.close()
+}
+
+// daemonDialer reaches `git daemon`.
+type daemonDialer struct{ addr Address }
+
+func (d daemonDialer) dial(c *call, s service) (*pipe, error) {
+	host := net.JoinHostPort(d.addr.host, cmp.Or(d.addr.port, "9418"))
+	conn, err := new(net.Dialer).DialContext(c.ctx, "tcp", host)
+	if err != nil {
+		return nil, err
+	}
+	extra := ""
+	if s.version2 {
+		extra = "\x00version=2\x00"
+	}
+	var b bytes.Buffer
+	writeLine(&b, "%s %s\x00host=%s\x00%s", s.name, d.addr.path, host, extra)
+	closeConn := func() { _ = conn.Close() }
+	if _, err := b.WriteTo(conn); err != nil {
+		closeConn()
+		return nil, err
+	}
+	return &pipe{Reader: conn, input: keptOpen{conn}, abort: closeConn, release: closeConn, lastWords: func() string { return "" }}, nil
+}
+
+func (daemonDialer) close() {}
+
+type keptOpen struct{ io.Writer }
+
+func (keptOpen) Close() error { return nil }
