@@ -1,0 +1,127 @@
+// Package conflict merges two edits of a file, and repairs indexes. It does no
+// I/O, and its results depend on nothing but its arguments.
+package conflict
+
+import (
+	"bytes"
+
+	"github.com/wikisync/wikisync/internal/names"
+	"github.com/wikisync/wikisync/internal/okf"
+)
+
+// Merge combines two edits of the file at path, or reports that they conflict.
+// A nil base means that they have no common ancestor. Logs and listings always
+// merge; binary files never do.
+func Merge(path string, base, local, remote []byte) (merged []byte, ok bool) {
+	text := !okf.IsBinary(local) && !okf.IsBinary(remote)
+	switch {
+	case bytes.Equal(local, remote):
+		return remote, true
+	case text && names.IsLog(path):
+		return mergeLog(versionsOf(base, local, remote)), true
+	case text && names.IsIndex(path) && okf.IsListing(local) && okf.IsListing(remote):
+		return mergeIndex(names.Dir(path), versionsOf(base, local, remote)), true
+	case names.IsMarkdown(path):
+		return MergePage(base, local, remote)
+	}
+	return mergeWith(mergeText, base, local, remote)
+}
+
+// MergePage merges a Markdown page whatever its name: frontmatter by key, and the body by line.
+func MergePage(base, local, remote []byte) (merged []byte, ok bool) {
+	return mergeWith(mergePage, base, local, remote)
+}
+
+// Emptied reports whether a file has lost so much since base that the change is a deletion by another name.
+func Emptied(path string, base, now []byte) bool {
+	hollow := func(content []byte) bool { return len(bytes.TrimLeft(content, "\x00")) == 0 }
+	if hollow(base) {
+		return false
+	}
+	return hollow(now) || names.IsLog(path) && lostMostEntries(base, now)
+}
+
+// RepairIndex brings a listing in line with its folder, and returns a correct
+// one byte for byte. agreed is the index as last synced, or nil. With a nil
+// index it writes a new one, or returns nil if there is nothing to list; agreed
+// is then the parent's index, whose style it follows.
+func RepairIndex(index, agreed []byte, folder okf.IndexFolder) []byte {
+	return okf.RepairIndex(index, agreed, folder)
+}
+
+// mergeWith settles what needs no merge, and hides BOMs and a switch of line ends from merge.
+func mergeWith(merge func(base, x, y string) (string, bool), base, local, remote []byte) ([]byte, bool) {
+	switch {
+	case bytes.Equal(local, remote), base != nil && bytes.Equal(base, local):
+		return remote, true
+	case base != nil && bytes.Equal(base, remote):
+		return local, true
+	case okf.IsBinary(base), okf.IsBinary(local), okf.IsBinary(remote):
+		return nil, false
+	}
+	v := versionsOf(base, local, remote)
+	if base == nil {
+		if okf.Plain(v.x) != okf.Plain(v.y) {
+			return nil, false
+		}
+		return remote, true
+	}
+	// While nobody has switched, lines keep their own ends, even mixed ones.
+	if layout := okf.LayoutOf(v.base); layout == okf.LayoutOf(v.x) && layout == okf.LayoutOf(v.y) {
+		if merged, ok := merge(v.base, v.x, v.y); ok {
+			return []byte(merged), true
+		}
+	}
+	merged, ok := merge(okf.Plain(v.base), okf.Plain(v.x), okf.Plain(v.y))
+	if !ok {
+		return nil, false
+	}
+	return v.save(merged), true
+}
+
+// versions are the inputs of a merge. The sides x and y are ordered by their
+// text, so that two replicas get the same result whichever side each calls local.
+type versions struct {
+	base, x, y string
+	remoteIsX  bool
+}
+
+func versionsOf(base, local, remote []byte) versions {
+	v := versions{base: string(base), x: string(local), y: string(remote)}
+	if v.x > v.y {
+		v.x, v.y, v.remoteIsX = v.y, v.x, true
+	}
+	if okf.IsBinary(base) {
+		v.base = ""
+	}
+	return v
+}
+
+// save gives a plain result the BOM and line ends of the side that changed them.
+func (v versions) save(plain string) []byte {
+	base, x, y := okf.LayoutOf(v.base), okf.LayoutOf(v.x), okf.LayoutOf(v.y)
+	return []byte(okf.Layout{BOM: pick(base.BOM, x.BOM, y.BOM), CRLF: pick(base.CRLF, x.CRLF, y.CRLF)}.Apply(plain))
+}
+
+// whole returns a side that already holds everything, if one does. Of two, the
+// remote stands unless it is unchanged, so that replicas have nothing to push.
+func (v versions) whole(xHoldsAll, yHoldsAll bool) ([]byte, bool) {
+	if xHoldsAll && yHoldsAll {
+		xHoldsAll = v.y == v.base || v.x != v.base && v.remoteIsX
+	}
+	switch {
+	case xHoldsAll:
+		return []byte(v.x), true
+	case yHoldsAll:
+		return []byte(v.y), true
+	}
+	return nil, false
+}
+
+// pick returns the side that changed, and x if both did.
+func pick[T comparable](base, x, y T) T {
+	if x == base {
+		return y
+	}
+	return x
+}

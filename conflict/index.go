@@ -1,0 +1,173 @@
+package conflict
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/wikisync/wikisync/internal/okf"
+)
+
+// listing is an index as lines to merge. An entry's key is its target, so that
+// rewording it does not move it. Blank lines belong to the line below.
+type listing struct {
+	head    string
+	items   []item
+	keys    []string
+	entries map[string]item // by key
+}
+
+type item struct {
+	okf.Block
+	gap string // the blank lines above
+}
+
+func parseListing(dir, text string) *listing {
+	index := okf.ParseIndex(dir, []byte(okf.Plain(text)))
+	l := &listing{head: index.Head, entries: map[string]item{}}
+	repeats := map[string]int{}
+	blanks := 0
+	for _, block := range index.Blocks {
+		if block.Blank() {
+			blanks++
+			continue
+		}
+		it, key := item{block, strings.Repeat("\n", blanks)}, strings.TrimRight(block.Text, " \t\n")
+		if block.Entry != nil {
+			// No text holds a NUL, so this is never the key of a line of prose.
+			key = "\x00" + block.Entry.Target + "\x00" + strconv.Itoa(repeats[block.Entry.Target])
+			repeats[block.Entry.Target]++
+			l.entries[key] = it
+		}
+		l.items, l.keys, blanks = append(l.items, it), append(l.keys, key), 0
+	}
+	return l
+}
+
+// mergeIndex merges entries by target, and the lines around them three-way.
+func mergeIndex(dir string, v versions) []byte {
+	base, x, y := parseListing(dir, v.base), parseListing(dir, v.x), parseListing(dir, v.y)
+	head := mergeHead(base.head, x.head, y.head)
+	if side, found := v.whole(head == x.head && x.holds(y, base), head == y.head && y.holds(x, base)); found {
+		return side
+	}
+	// An edit wins over a removal: with no line in the base, the entry counts as added.
+	baseKeys := slices.Clone(base.keys)
+	for i, key := range baseKeys {
+		xe, ye, old := x.entries[key], y.entries[key], base.items[i]
+		if (xe.Entry == nil) != (ye.Entry == nil) && !sameWords(xe.Text+ye.Text, old.Text) {
+			baseKeys[i] = "\x00"
+		}
+	}
+	var out strings.Builder
+	out.WriteString(head)
+	previous := origin{-1, -1, -1}
+	for _, from := range placeEntries(keepBoth(baseKeys, x.keys, y.keys), base, x, y) {
+		it, key := either(from, x.items, y.items), either(from, x.keys, y.keys)
+		if it.Entry != nil {
+			it.Text = mergeEntry(base.entries[key].Entry, x.entries[key].Entry, y.entries[key].Entry)
+		}
+		if out.Len() > 0 {
+			out.WriteString(gapBetween(previous, from, base, x, y))
+		}
+		out.WriteString(it.Text)
+		previous = from
+	}
+	return v.save(out.String())
+}
+
+// holds reports whether l already has every change that other made to base.
+func (l *listing) holds(other, base *listing) bool {
+	has, wants, had := l.census(), other.census(), base.census()
+	for line, n := range wants {
+		if n > had[line] && has[line] < n {
+			return false
+		}
+	}
+	for line, n := range had {
+		if wants[line] < n && has[line] > wants[line] {
+			return false
+		}
+	}
+	order := other.orderOf(base)
+	return slices.Equal(order, base.orderOf(other)) || slices.Equal(other.orderOf(l), l.orderOf(other))
+}
+
+// census counts the lines of each wording.
+func (l *listing) census() map[string]int {
+	counts := make(map[string]int, len(l.items))
+	for _, it := range l.items {
+		counts[strings.TrimRight(it.Text, " \t\n")]++
+	}
+	return counts
+}
+
+// orderOf returns l's keys that other has too.
+func (l *listing) orderOf(other *listing) []string {
+	shared := positions(other.keys)
+	return slices.DeleteFunc(slices.Clone(l.keys), func(key string) bool {
+		_, found := shared[key]
+		return !found
+	})
+}
+
+// placeEntries leaves each entry in one place, and drops those that one side
+// removed while the other only moved them.
+func placeEntries(lines []origin, base, x, y *listing) []origin {
+	placed := map[string]bool{}
+	return slices.DeleteFunc(lines, func(from origin) bool {
+		key := either(from, x.keys, y.keys)
+		xe, ye := x.entries[key], y.entries[key]
+		if xe.Entry == nil && ye.Entry == nil {
+			return false
+		}
+		removed := (xe.Entry == nil || ye.Entry == nil) && sameWords(xe.Text+ye.Text, base.entries[key].Text)
+		drop := removed || placed[key]
+		placed[key] = true
+		return drop
+	})
+}
+
+// gapBetween returns the blank lines that part two merged lines: as on a side
+// where they are neighbours, else none between entries and one elsewhere.
+func gapBetween(above, below origin, base, x, y *listing) string {
+	inX, inY := below.x >= 0 && below.x == above.x+1, below.y >= 0 && below.y == above.y+1
+	first := above == origin{-1, -1, -1}
+	inX, inY = inX && (first || above.x >= 0), inY && (first || above.y >= 0)
+	switch {
+	case inX && inY && below.base >= 0:
+		return pick(base.items[below.base].gap, x.items[below.x].gap, y.items[below.y].gap)
+	case inX:
+		return x.items[below.x].gap
+	case inY:
+		return y.items[below.y].gap
+	case first:
+		return "\n"
+	}
+	upper, lower := either(above, x.items, y.items), either(below, x.items, y.items)
+	if lower.Literal || upper.Entry != nil && lower.Entry != nil {
+		return ""
+	}
+	return "\n"
+}
+
+// mergeEntry merges an entry field by field. Any but one of x and y may be nil.
+func mergeEntry(base, x, y *okf.Entry) string {
+	if x == nil || y == nil {
+		return cmp.Or(x, y).String()
+	}
+	base = cmp.Or(base, &okf.Entry{})
+	merged := *x
+	if x.Bullet == base.Bullet && x.Link == base.Link {
+		merged = *y
+	}
+	merged.Title = pickLonger(base.Title, x.Title, y.Title)
+	merged.Tag = pickLonger(base.Tag, x.Tag, y.Tag)
+	merged.Separator, merged.Description = x.Separator, pickLonger(base.Description, x.Description, y.Description)
+	if merged.Description != x.Description {
+		merged.Separator = y.Separator
+	}
+	merged.Notes = mergeComments(base.Notes, x.Notes, y.Notes)
+	return merged.String()
+}

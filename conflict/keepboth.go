@@ -1,0 +1,131 @@
+package conflict
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/wikisync/wikisync/internal/okf"
+)
+
+// origin says where a merged line is in each version, -1 where it is not.
+type origin struct{ base, x, y int }
+
+// alignment is what one side did to the base.
+type alignment struct {
+	kept []int // where each base line went, or -1
+	// added holds the side's new lines by slot: 2i is above base line i, and 2i+1 is in its place.
+	added map[int]hunk
+}
+
+func align(base, side []string) alignment {
+	a := alignment{kept: make([]int, 0, len(base)), added: map[int]hunk{}}
+	for _, h := range append(diff(base, side), hunk{len(base), len(base), len(side), len(side)}) {
+		for i := len(a.kept); i < h.to; i++ {
+			if i < h.from {
+				a.kept = append(a.kept, i+h.start-h.from)
+			} else {
+				a.kept = append(a.kept, -1)
+			}
+		}
+		if h.end > h.start {
+			a.added[2*h.from+min(h.to-h.from, 1)] = h
+		}
+	}
+	return a
+}
+
+// keepBoth is a three-way merge that cannot fail: a line that either side
+// removed goes, and every line that either added stays.
+func keepBoth(base, x, y []string) []origin {
+	xs, ys := align(base, x), align(base, y)
+	var merged []origin
+	for slot := range 2*len(base) + 1 {
+		if xh, yh := xs.added[slot], ys.added[slot]; xh != (hunk{}) || yh != (hunk{}) {
+			merged = appendUnion(merged, x[:xh.end], y[:yh.end], xh.start, yh.start)
+		}
+		if i := slot / 2; slot%2 == 1 && xs.kept[i] >= 0 && ys.kept[i] >= 0 {
+			merged = append(merged, origin{i, xs.kept[i], ys.kept[i]})
+		}
+	}
+	return merged
+}
+
+// appendUnion adds x[i:] and y[j:], with the lines that they share only once.
+// Neither side's lines fall under a heading that the other has added.
+func appendUnion(merged []origin, x, y []string, i, j int) []origin {
+	x0, y0 := i, j
+	for _, h := range append(diff(x[i:], y[j:]), hunk{len(x) - i, len(x) - i, len(y) - j, len(y) - j}) {
+		for ; i < x0+h.from; i, j = i+1, j+1 {
+			merged = append(merged, origin{-1, i, j})
+		}
+		for _, pastHeadings := range [...]bool{false, true} {
+			for ; i < x0+h.to && (pastHeadings || !strings.HasPrefix(x[i], "#")); i++ {
+				merged = append(merged, origin{-1, i, -1})
+			}
+			for ; j < y0+h.end && (pastHeadings || !strings.HasPrefix(y[j], "#")); j++ {
+				merged = append(merged, origin{-1, -1, j})
+			}
+		}
+	}
+	return merged
+}
+
+// mergeComments merges whole lines that cannot conflict.
+func mergeComments(baseText, xText, yText string) string {
+	if merged, ok := mergeText(baseText, xText, yText); ok {
+		return merged
+	}
+	x, y := okf.Lines(xText), okf.Lines(yText)
+	var out strings.Builder
+	for _, line := range keepBoth(okf.Lines(baseText), x, y) {
+		out.WriteString(either(line, x, y))
+	}
+	return out.String()
+}
+
+// weave returns the keys of x in order, with those that only y has placed as
+// they are in y. It takes linear time. No key repeats within a side.
+func weave[K comparable](x, y []K) []origin {
+	inX := positions(x)
+	inY := slices.Repeat([]int{-1}, len(x))
+	for j, key := range y {
+		if i, shared := inX[key]; shared {
+			inY[i] = j
+		}
+	}
+	merged := make([]origin, 0, max(len(x), len(y)))
+	next := 0 // where in y the run starts that follows the last shared key
+	flush := func() {
+		for ; next < len(y); next++ {
+			if _, shared := inX[y[next]]; shared {
+				return
+			}
+			merged = append(merged, origin{-1, -1, next})
+		}
+	}
+	for i, j := range inY {
+		if j >= 0 {
+			flush()
+			next = j + 1
+		}
+		merged = append(merged, origin{-1, i, j})
+	}
+	flush()
+	return merged
+}
+
+func positions[K comparable](keys []K) map[K]int {
+	at := make(map[K]int, len(keys))
+	for i, key := range keys {
+		at[key] = i
+	}
+	return at
+}
+
+// either returns the merged item from x if it is there, else from y.
+func either[T any](from origin, x, y []T) T {
+	if from.x >= 0 {
+		return x[from.x]
+	}
+	return y[from.y]
+}

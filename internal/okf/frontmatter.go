@@ -1,0 +1,225 @@
+package okf
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Limits on frontmatter, far above real use. Values are counted with aliases expanded.
+const (
+	MaxFrontmatterBytes  = 256 << 10
+	MaxFrontmatterDepth  = 32
+	MaxFrontmatterValues = 50_000
+
+	maxExpandedBytes = 4 * MaxFrontmatterBytes
+)
+
+// ErrNoFrontmatter is returned for a page that does not start with a closed "---" block.
+var ErrNoFrontmatter = errors.New("the page has no frontmatter")
+
+// Parts are the pieces of a page with frontmatter, which add up to its bytes.
+type Parts struct{ Open, YAML, Close, Body []byte }
+
+// Split cuts a page at its frontmatter fences. Without them, all of it is Body.
+func Split(content []byte) (parts Parts, found bool) {
+	start, at := 0, 0
+	for line := range bytes.Lines(content) {
+		switch {
+		case at == 0 && !isFence(bytes.TrimPrefix(line, []byte(bom))):
+			return Parts{Body: content}, false
+		case at == 0:
+			start = len(line)
+		case isFence(line):
+			return Parts{content[:start], content[start:at], line, content[at+len(line):]}, true
+		}
+		at += len(line)
+	}
+	return Parts{Body: content}, false
+}
+
+func isFence(line []byte) bool {
+	rest, found := bytes.CutPrefix(line, []byte("---"))
+	return found && len(bytes.TrimRight(rest, " \t\r\n")) == 0
+}
+
+// parseMapping returns the top-level mapping of frontmatter that is within the limits.
+func parseMapping(source []byte) (*yaml.Node, error) {
+	if len(source) > MaxFrontmatterBytes {
+		return nil, fmt.Errorf("the frontmatter is larger than %d KiB", MaxFrontmatterBytes>>10)
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(source, &document); err != nil {
+		return nil, fmt.Errorf("the frontmatter is not valid YAML: %w", err)
+	}
+	if len(document.Content) == 0 {
+		return &yaml.Node{Kind: yaml.MappingNode}, nil
+	}
+	mapping := document.Content[0]
+	if mapping.Kind != yaml.MappingNode {
+		return nil, errors.New("the frontmatter is not a set of keys and values")
+	}
+	if err := new(expansion).measure(mapping, 0); err != nil {
+		return nil, err
+	}
+	seen := map[string]bool{}
+	for key := range pairs(mapping) {
+		if seen[key.Value] {
+			return nil, fmt.Errorf("the frontmatter has the key %q twice", key.Value)
+		}
+		seen[key.Value] = true
+	}
+	return mapping, nil
+}
+
+// expansion is the size of a value once its aliases are written out.
+type expansion struct{ values, bytes int }
+
+func (e *expansion) measure(node *yaml.Node, depth int) error {
+	node = resolve(node)
+	e.values++
+	e.bytes += len(node.Value)
+	switch {
+	case depth > MaxFrontmatterDepth:
+		return fmt.Errorf("the frontmatter nests more than %d levels deep", MaxFrontmatterDepth)
+	case e.values > MaxFrontmatterValues || e.bytes > maxExpandedBytes:
+		return fmt.Errorf("the frontmatter expands to more than %d values or %d KiB", MaxFrontmatterValues, maxExpandedBytes>>10)
+	}
+	for _, child := range node.Content {
+		if err := e.measure(child, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Page is a page whose frontmatter is cut into top-level keys. Its strings add up to its bytes.
+type Page struct {
+	Open        string
+	Fields      []Field
+	Tail        string // comments and blank lines after the last key
+	Close, Body string
+}
+
+// Field is one top-level key of frontmatter.
+type Field struct {
+	Key   string
+	Lead  string // comments and blank lines above the key
+	Text  string // the lines of the key and its value
+	Value *yaml.Node
+}
+
+// ParsePage cuts a page into keys. It refuses valid YAML whose keys do not each start a line.
+func ParsePage(content []byte) (*Page, error) {
+	parts, found := Split(content)
+	if !found {
+		return nil, ErrNoFrontmatter
+	}
+	mapping, err := parseMapping(parts.YAML)
+	if err != nil {
+		return nil, err
+	}
+	source := string(parts.YAML)
+	if mapping.Style&yaml.FlowStyle != 0 || strings.ContainsAny(Plain(source), "\r\u0085\u2028\u2029") {
+		return nil, errors.New("the frontmatter does not have one key to a line")
+	}
+	page := &Page{Open: string(parts.Open), Close: string(parts.Close), Body: string(parts.Body)}
+	lines := Lines(source)
+	var starts []int
+	for key, value := range pairs(mapping) {
+		starts = append(starts, min(key.Line-1, len(lines)))
+		page.Fields = append(page.Fields, Field{Key: key.Value, Value: value})
+	}
+	starts = append(starts, len(lines))
+	page.Tail = strings.Join(lines[:starts[0]], "")
+	for i := range page.Fields {
+		own := lines[starts[i]:starts[i+1]]
+		end := len(own)
+		for end > 1 && (isBlank(own[end-1]) || own[end-1][0] == '#') {
+			end--
+		}
+		page.Fields[i].Lead, page.Fields[i].Text = page.Tail, strings.Join(own[:end], "")
+		page.Tail = strings.Join(own[end:], "")
+	}
+	return page, nil
+}
+
+// Bytes returns the page, or an error if its fields no longer read back as
+// their values, as when an anchor was replaced under its alias.
+func (p *Page) Bytes() ([]byte, error) {
+	var out bytes.Buffer
+	out.WriteString(p.Open)
+	for _, field := range p.Fields {
+		out.WriteString(field.Lead + field.Text)
+	}
+	out.WriteString(p.Tail + p.Close + p.Body)
+	again, err := ParsePage(out.Bytes())
+	if err != nil {
+		return nil, err
+	}
+	same := func(a, b Field) bool { return a.Key == b.Key && Canonical(a.Value) == Canonical(b.Value) }
+	if !slices.EqualFunc(p.Fields, again.Fields, same) {
+		return nil, errors.New("the frontmatter cannot be edited without changing other keys")
+	}
+	return out.Bytes(), nil
+}
+
+// Set gives key a value, in its place or after the last key. All other keys keep their bytes.
+func (p *Page) Set(key string, value any) error {
+	var node yaml.Node
+	if err := node.Encode(value); err != nil {
+		return fmt.Errorf("encode %s: %w", key, err)
+	}
+	at := slices.IndexFunc(p.Fields, func(f Field) bool { return strings.EqualFold(f.Key, key) })
+	if at >= 0 {
+		key = p.Fields[at].Key
+	}
+	field, err := p.NewField(key, &node)
+	if err != nil {
+		return err
+	}
+	if at < 0 {
+		p.Fields = append(p.Fields, field)
+		return nil
+	}
+	if old := p.Fields[at]; Canonical(old.Value) != Canonical(&node) {
+		field.Lead = old.Lead
+		field.KeepComments(old.Comments())
+		p.Fields[at] = field
+	}
+	return nil
+}
+
+// NewField writes a key with the page's line ends.
+func (p *Page) NewField(key string, value *yaml.Node) (Field, error) {
+	var out strings.Builder
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	err := encoder.Encode(&yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{stringNode(key), bare(value)}})
+	if err = errors.Join(err, encoder.Close()); err != nil {
+		return Field{}, fmt.Errorf("encode %s: %w", key, err)
+	}
+	return Field{Key: key, Text: withLineEnds(out.String(), p.Open), Value: value}, nil
+}
+
+// Comments returns the comments among the field's own lines.
+func (f Field) Comments() []string {
+	var document yaml.Node
+	if !strings.Contains(f.Text, "#") || yaml.Unmarshal([]byte(Plain(f.Text)), &document) != nil {
+		return nil
+	}
+	return commentsIn(&document)
+}
+
+// KeepComments puts each comment that the field lacks on a line above it.
+func (f *Field) KeepComments(comments []string) {
+	for _, comment := range comments {
+		if !strings.Contains(f.Lead, comment) && !strings.Contains(f.Text, comment) {
+			f.Lead += withLineEnds(comment+"\n", f.Text)
+		}
+	}
+}

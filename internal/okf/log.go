@@ -1,0 +1,225 @@
+package okf
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+// Log is a parsed log.md. Its strings keep their line ends.
+type Log struct {
+	Frontmatter string // with its fences
+	Title       string // the heading line above everything else
+	// Sections starts with an undated one, for whatever precedes the first date.
+	Sections []LogSection
+}
+
+// LogSection is a dated heading and its entries.
+type LogSection struct {
+	Date    string // YYYY-MM-DD
+	Label   string // what the heading says after the date
+	Heading string
+	Airy    bool // a blank line precedes the first entry
+	Entries []LogEntry
+
+	start int // the heading's offset in the file
+}
+
+// LogEntry is a list item with its continuation lines, or a paragraph.
+type LogEntry struct {
+	Date string // "" above the first dated heading
+	Text string // verbatim, with its bullet and without its last line end
+
+	spaced bool // a blank line parts it from the entry before
+	start  int
+}
+
+// Key is equal for entries that differ only in bullet, spacing or line ends.
+func (e LogEntry) Key() string {
+	return strings.Join(strings.Fields(e.Text[len(bulletOf(e.Text)):]), " ")
+}
+
+// LogEntries returns a log's entries in the order of the file.
+func LogEntries(log []byte) []LogEntry {
+	var entries []LogEntry
+	for _, section := range ParseLog(log).Sections {
+		entries = append(entries, section.Entries...)
+	}
+	return entries
+}
+
+// ParseLog reads any text as a log.
+func ParseLog(content []byte) *Log {
+	text := string(content)
+	at := headLength(content)
+	log := &Log{Frontmatter: strings.TrimPrefix(text[:at], bom), Sections: []LogSection{{}}}
+	lines := Lines(text[at:])
+	literal := literalLines(lines, 1)
+	spaced := false
+	for i := 0; i < len(lines); {
+		line, start := lines[i], at
+		section := &log.Sections[len(log.Sections)-1]
+		date, label := datedHeading(line)
+		level, _ := headingOf(line)
+		end := i + 1
+		switch {
+		case isBlank(line):
+		case date != "":
+			log.Sections = append(log.Sections, LogSection{Date: date, Label: label, Heading: line, start: at})
+		case level == 1 && log.Title == "" && section.Date == "" && len(section.Entries) == 0:
+			log.Title = line
+		default:
+			end = entryEnd(lines, literal, i)
+			section.Entries = append(section.Entries, LogEntry{Date: section.Date, spaced: spaced, start: at})
+		}
+		for ; i < end; i++ {
+			at += len(lines[i])
+		}
+		if n := len(section.Entries); n > 0 && section.Entries[n-1].start == start {
+			section.Entries[n-1].Text = strings.TrimRight(text[start:at], "\r\n")
+		}
+		spaced = isBlank(line)
+	}
+	log.settleSpacing()
+	return log
+}
+
+// headLength measures the BOM and frontmatter of a log or index. Text between
+// two rules is not frontmatter unless it starts like a key.
+func headLength(content []byte) int {
+	if parts, found := Split(content); found && startsWithKey(string(parts.YAML)) {
+		return len(content) - len(parts.Body)
+	}
+	if len(content) >= len(bom) && string(content[:len(bom)]) == bom {
+		return len(bom)
+	}
+	return 0
+}
+
+func startsWithKey(source string) bool {
+	for line := range strings.Lines(source) {
+		if !isBlank(line) && line[0] != '#' {
+			return bulletOf(line) == "" && strings.Contains(line, ":")
+		}
+	}
+	return true
+}
+
+// datedHeading reads a heading that starts with a date, year first.
+func datedHeading(line string) (date, label string) {
+	text, marked := strings.CutPrefix(strings.TrimLeft(line, " "), "#")
+	if !marked || indentOf(line) > 3 {
+		return "", ""
+	}
+	text = strings.TrimLeft(text, "# \t[*")
+	var parts [3]string
+	for i := range parts {
+		n := leadingDigits(text)
+		parts[i], text = text[:n], text[n:]
+		if i == 0 && n != 4 || i > 0 && (n == 0 || n > 2) || i < 2 && strings.IndexAny(text, "-/.") != 0 {
+			return "", ""
+		}
+		if i < 2 {
+			text = text[1:]
+		}
+	}
+	return fmt.Sprintf("%s-%02s-%02s", parts[0], parts[1], parts[2]), oneLine(strings.Trim(text, "]*# \t\r\n"))
+}
+
+func isHeading(line string) bool {
+	level, _ := headingOf(line)
+	date, _ := datedHeading(line)
+	return level > 0 || date != ""
+}
+
+// entryEnd returns the line after the last of the entry that starts at first.
+func entryEnd(lines []string, literal []bool, first int) int {
+	end := first + 1
+	if isHeading(lines[first]) {
+		return end
+	}
+	item, nested := bulletOf(lines[first]) != "", indentOf(lines[first])+2
+	for i := end; i < len(lines); i++ {
+		switch line := lines[i]; {
+		case isBlank(line):
+			continue
+		case literal[i], item && indentOf(line) >= nested:
+		case i > end, bulletOf(line) != "", isHeading(line):
+			return end
+		}
+		end = i + 1
+	}
+	return end
+}
+
+// settleSpacing gives each first entry the spacing that it takes if another comes before it.
+func (l *Log) settleSpacing() {
+	loose := 0
+	for _, section := range l.Sections {
+		for i := 1; i < len(section.Entries); i++ {
+			if bulletOf(section.Entries[i-1].Text) != "" && bulletOf(section.Entries[i].Text) != "" {
+				loose += vote(section.Entries[i].spaced)
+			}
+		}
+	}
+	for i := range l.Sections {
+		if section := &l.Sections[i]; len(section.Entries) > 0 {
+			section.Airy, section.Entries[0].spaced = section.Entries[0].spaced, loose > 0
+		}
+	}
+}
+
+func vote(yes bool) int {
+	if yes {
+		return 1
+	}
+	return -1
+}
+
+// Direction is positive when the dates mostly run oldest first, negative when
+// they run newest first, and zero when the log does not show.
+func (l *Log) Direction() int {
+	direction := 0
+	for i := 2; i < len(l.Sections); i++ {
+		direction += cmp.Compare(l.Sections[i].Date, l.Sections[i-1].Date)
+	}
+	return direction
+}
+
+// String writes the log with one blank line above each heading.
+func (l *Log) String() string {
+	var out strings.Builder
+	write := func(text string, spaced bool) {
+		if text == "" {
+			return
+		}
+		if spaced && out.Len() > 0 {
+			out.WriteByte('\n')
+		}
+		out.WriteString(strings.TrimSuffix(text, "\n"))
+		out.WriteByte('\n')
+	}
+	write(l.Frontmatter, false)
+	write(l.Title, true)
+	for _, section := range l.Sections {
+		write(section.Heading, true)
+		for i, entry := range section.Entries {
+			if i == 0 {
+				write(entry.Text, section.Airy || section.Date == "")
+			} else {
+				write(entry.after(section.Entries[i-1]))
+			}
+		}
+	}
+	return out.String()
+}
+
+// after returns the text and spacing that keep e from reading as part of previous.
+func (e LogEntry) after(previous LogEntry) (text string, spaced bool) {
+	text = e.Text
+	afterItem := bulletOf(previous.Text) != ""
+	if afterItem && indentOf(text) > indentOf(previous.Text) {
+		text = strings.TrimLeft(text, " \t")
+	}
+	return text, e.spaced || bulletOf(text) == "" && !isHeading(previous.Text)
+}

@@ -1,0 +1,66 @@
+package okf
+
+import (
+	"cmp"
+	"strings"
+)
+
+// AddLogEntry returns log with text as the first entry under date (YYYY-MM-DD),
+// in the style that the log has. The text is Markdown, and is put on one line.
+func AddLogEntry(log []byte, date, text string) []byte {
+	content := terminated(string(log))
+	parsed := ParseLog([]byte(content))
+	style := parsed.style()
+	entry := style.bullet + oneLine(text) + "\n"
+	insert := func(at int, fragment string) []byte {
+		return []byte(content[:at] + withLineEnds(fragment, content) + content[at:])
+	}
+
+	dated := parsed.Sections[1:]
+	for _, section := range dated {
+		switch {
+		case section.Date != date || section.Label != "":
+		case len(section.Entries) == 0:
+			return insert(section.start+len(section.Heading), blankIf(style.airy)+entry)
+		default:
+			first := section.Entries[0]
+			indent := first.Text[:len(first.Text)-len(strings.TrimLeft(first.Text, " \t"))]
+			return insert(first.start, indent+entry+blankIf(first.spaced || bulletOf(first.Text) == ""))
+		}
+	}
+
+	fresh := style.hashes + " " + date + "\n" + blankIf(style.airy) + entry
+	order := vote(parsed.Direction() > 0)
+	for _, section := range dated {
+		if cmp.Compare(section.Date, date) == order {
+			return insert(section.start, fresh+"\n")
+		}
+	}
+	plain := Plain(content)
+	return insert(len(content), blankIf(plain != "" && !strings.HasSuffix(plain, "\n\n"))+fresh)
+}
+
+type logStyle struct {
+	hashes, bullet string
+	airy           bool
+}
+
+// style is that of the first section with a list in it.
+func (l *Log) style() logStyle {
+	for _, section := range l.Sections[1:] {
+		for _, entry := range section.Entries {
+			if bullet := strings.TrimSpace(bulletOf(entry.Text)); bullet != "" {
+				level, _ := headingOf(section.Heading)
+				return logStyle{strings.Repeat("#", cmp.Or(level, 2)), bullet + " ", section.Airy}
+			}
+		}
+	}
+	return logStyle{hashes: "##", bullet: "* ", airy: true}
+}
+
+func blankIf(wanted bool) string {
+	if wanted {
+		return "\n"
+	}
+	return ""
+}

@@ -1,0 +1,332 @@
+package okf
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/wikisync/wikisync/internal/names"
+)
+
+// IndexFolder is what a repair may know about the folder; calls are lazy because Summary reads a file.
+type IndexFolder interface {
+	// Path is the bundle path of the folder, "" for the root.
+	Path() string
+	// Children are the published files and subfolders, sorted by name, in NFC.
+	Children() []Child
+	// Summary is asked only for concepts whose entries are added or refreshed.
+	Summary(name string) (Summary, bool)
+	// Concepts counts those beneath a child folder. It is asked only when the
+	// index shows counts, for folders that are touched or being added.
+	Concepts(subfolder string) int
+	// HasConcepts is asked only for unlisted subfolders.
+	HasConcepts(subfolder string) bool
+	HasIndex(subfolder string) bool
+	// Exists is asked for files and folders other than direct children. Held paths exist.
+	Exists(bundlePath string) bool
+}
+
+// Child is a file or subfolder directly inside an indexed folder.
+type Child struct {
+	Name         string
+	Dir, Concept bool
+	Frozen       bool     // held or in conflict: it stays as the index has it
+	Touched      bool     // it, or something beneath it, was pushed, pulled or deleted
+	Before       *Summary // a touched concept's summary before the change; nil if it was not a concept
+}
+
+// repair is one pass over one index.
+type repair struct {
+	folder   IndexFolder
+	dir      string
+	children map[string]Child // by bundle path
+	outline  *outline
+	style    indexStyle
+	listed   map[string][]*row // by child name
+	agreed   map[string]*row   // by child name; nil when nothing was agreed
+	pending  map[string][]pendingEntry
+}
+
+// pendingEntry waits to be placed in order of name.
+type pendingEntry struct {
+	entry       *Entry
+	conceptType string
+	moved       bool
+}
+
+// RepairIndex brings a listing in line with its folder. agreed is the index as
+// last synced, or the parent's index when index is nil; it may be nil itself.
+func RepairIndex(index, agreed []byte, folder IndexFolder) []byte {
+	if !IsListing(index) {
+		return index
+	}
+	r := &repair{folder: folder, dir: folder.Path(), listed: map[string][]*row{}, pending: map[string][]pendingEntry{}}
+	children := folder.Children()
+	r.children = make(map[string]Child, len(children))
+	for _, child := range children {
+		r.children[names.Join(r.dir, child.Name)] = child
+	}
+	var earlier *outline
+	if index == nil {
+		r.start(agreed)
+	} else {
+		earlier = r.open(index, agreed)
+	}
+	r.review()
+	if earlier != nil {
+		r.restore(earlier)
+	}
+	for _, child := range children {
+		r.add(child)
+	}
+	if repaired := r.outline.String(); repaired != terminated(string(index)) && (index != nil || len(r.listed) > 0) {
+		return []byte(repaired)
+	}
+	return index
+}
+
+// start begins a new index in the style of the parent's.
+func (r *repair) start(parent []byte) {
+	dir := names.Dir(r.dir)
+	r.style = styleOf(dir, ParseIndex(dir, parent), defaultStyle())
+	r.style.level, r.style.counted = 1, "" // counts are a habit of the root alone
+	r.outline = newOutline(Index{}, withLineEnds("\n", string(parent)))
+	if !r.style.byType {
+		r.outline.sectionFor("# " + Escape(cmp.Or(names.Base(r.dir), "Index")))
+	}
+}
+
+// open reads the index, and returns the agreed one if that is different.
+func (r *repair) open(index, agreed []byte) (earlier *outline) {
+	eol := withLineEnds("\n", string(index))
+	parsed, fallback := ParseIndex(r.dir, index), defaultStyle()
+	r.outline = newOutline(parsed, eol)
+	if len(r.outline.sections) > 1 {
+		fallback.level = 2
+	}
+	if agreed != nil && string(agreed) != string(index) {
+		before := ParseIndex(r.dir, []byte(withLineEnds(Plain(string(agreed)), eol)))
+		earlier, fallback = newOutline(before, eol), styleOf(r.dir, before, fallback)
+		r.agreed = map[string]*row{}
+		for at := earlier.root.next; at != &earlier.root; at = at.next {
+			if child, found := r.childOf(at.Entry); found && r.agreed[child.Name] == nil {
+				at.name, r.agreed[child.Name] = child.Name, at
+			}
+		}
+	}
+	r.style = styleOf(r.dir, parsed, fallback)
+	return earlier
+}
+
+// childOf finds the child that an entry lists. A link may leave out ".md".
+func (r *repair) childOf(entry *Entry) (Child, bool) {
+	if entry == nil {
+		return Child{}, false
+	}
+	if child, found := r.children[entry.Target]; found {
+		return child, true
+	}
+	if child, found := r.children[entry.literal]; found {
+		return child, true
+	}
+	child, found := r.children[entry.Target+".md"]
+	return child, found && !entry.Folder
+}
+
+// review drops or refreshes each entry that the index has.
+func (r *repair) review() {
+	for at := r.outline.root.next; at != &r.outline.root; at = at.next {
+		if child, found := r.childOf(at.Entry); found {
+			at.name = child.Name
+			at.enrol(child.Dir)
+			r.listed[child.Name] = append(r.listed[child.Name], at)
+			r.refresh(at, child, r.agreed[child.Name])
+		} else if at.Entry != nil && r.gone(at.Entry) {
+			at.name, at.dropped = names.Base(at.Entry.Target), true
+			at.enrol(at.Entry.Folder)
+		}
+	}
+}
+
+// gone reports whether an entry that lists no child is to be dropped. Only pages
+// and folders are derived, so a link to any other file is somebody's work.
+func (r *repair) gone(entry *Entry) bool {
+	switch target := entry.Target; {
+	case !entry.Folder && !names.IsMarkdown(target), names.Within(r.dir, target):
+		return false
+	case names.Dir(target) == r.dir:
+		return true
+	default:
+		return !r.folder.Exists(target) && (entry.literal == "" || !r.folder.Exists(entry.literal))
+	}
+}
+
+// refresh rewrites the fields of an entry that changed in its child, but not
+// those that somebody has edited since the agreed row.
+func (r *repair) refresh(at *row, child Child, agreed *row) {
+	entry := at.Entry
+	if child.Frozen || !child.Touched {
+		return
+	}
+	if child.Dir && isCount(entry.Description) {
+		entry.Description = recount(entry.Description, r.folder.Concepts(child.Name))
+	}
+	if !child.Concept || child.Before == nil || entry.partial {
+		return
+	}
+	now, ok := r.folder.Summary(child.Name)
+	if !ok {
+		return
+	}
+	before, old := *child.Before, entry
+	if r.agreed != nil {
+		old = &Entry{}
+		if agreed != nil {
+			old = agreed.Entry
+		}
+	}
+	stale := func(shown, agreed, before, now string) bool {
+		return before != now && !shows(shown, now) && (oneLine(shown) == oneLine(agreed) || shows(shown, before))
+	}
+	if stale(entry.Title, old.Title, before.Title, now.Title) {
+		entry.Title = Escape(now.Title)
+	}
+	omitted := entry.Description == "" && (r.style.bare || before.Description != "")
+	if !omitted && stale(entry.Description, old.Description, before.Description, now.Description) {
+		r.style.setDescription(entry, Escape(now.Description))
+	}
+	gap, _, tagged := strings.Cut(entry.Tag, "`")
+	if tagged && stale(entry.Tag, old.Tag, tagFor(gap, before.Type), tagFor(gap, now.Type)) {
+		entry.Tag = tagFor(gap, now.Type)
+	}
+	if from := typeKey(before.Type); !tagged && at.section.key == from && typeKey(now.Type) != from {
+		moved := *entry
+		at.dropped, entry.Notes = true, ""
+		r.style.byType, r.style.level = true, at.section.heading.Level
+		r.pending[child.Name] = append(r.pending[child.Name], pendingEntry{&moved, now.Type, true})
+	}
+}
+
+func typeKey(conceptType string) string { return strings.ToLower(oneLine(conceptType)) }
+
+// wanted reports whether a child lacks the entry that it should have.
+func (r *repair) wanted(child Child) bool {
+	if child.Frozen || len(r.listed[child.Name]) > 0 || strings.HasPrefix(child.Name, ".") {
+		return false
+	}
+	return child.Concept || child.Dir && r.folder.HasConcepts(child.Name)
+}
+
+// restore gives a partial index back its agreed entries, where they stood.
+func (r *repair) restore(earlier *outline) {
+	var previous *row // in the index, the entry that came before in this agreed section
+	for old := earlier.root.next; old != &earlier.root; old = old.next {
+		if old.Level > 0 {
+			previous = nil
+		}
+		if old.name == "" {
+			continue
+		}
+		child := r.children[names.Join(r.dir, old.name)]
+		if !r.wanted(child) {
+			if rows := r.listed[old.name]; len(rows) > 0 && rows[0].section.key == old.section.key {
+				previous = rows[0]
+			}
+			continue
+		}
+		previous = r.reinstate(old, previous, child)
+		r.listed[child.Name] = []*row{previous}
+		if child.Dir {
+			child.Touched = true // its count is as old as the agreed index
+		}
+		r.refresh(previous, child, old)
+	}
+}
+
+func (r *repair) reinstate(old, previous *row, child Child) *row {
+	entry := *old.Entry
+	if indentOf(entry.Bullet) > 3 {
+		entry.Bullet = strings.TrimLeft(entry.Bullet, " \t") // or it could read as code
+	}
+	home := r.outline.sections[0]
+	if old.section.heading.Level > 0 {
+		home = r.outline.sectionFor(old.section.heading.Text)
+	}
+	g := home.group(child.Dir)
+	var added *row
+	switch {
+	case previous != nil:
+		added = r.outline.after(previous, &entry, r.style.loose)
+	case len(g.rows) > 0:
+		added = r.outline.before(g.rows[0], &entry, r.style.loose)
+	default:
+		r.outline.place(home, child.Name, child.Dir, &entry, r.style.loose)
+		added = g.last
+	}
+	if g.last == nil || g.last == previous {
+		g.last = added
+	}
+	added.section = home
+	return added
+}
+
+// add places a child's new or moved entries.
+func (r *repair) add(child Child) {
+	entries := r.pending[child.Name]
+	if r.wanted(child) {
+		if fresh, ok := r.compose(child); ok {
+			entries = append(entries, fresh)
+			r.listed[child.Name] = nil
+		}
+	}
+	for _, pending := range entries {
+		if pending.moved {
+			pending.entry.Bullet = strings.TrimLeft(pending.entry.Bullet, " \t")
+		}
+		r.outline.place(r.home(child.Dir, pending.conceptType), child.Name, child.Dir, pending.entry, r.style.loose)
+	}
+}
+
+func (r *repair) compose(child Child) (pendingEntry, bool) {
+	if child.Dir {
+		link := child.Name + "/"
+		if !r.style.bareFolders && r.folder.HasIndex(child.Name) {
+			link += "index.md"
+		}
+		entry := r.style.entry(r.dir, link, child.Name, r.outline.eol)
+		if r.style.counted != "" {
+			r.style.setDescription(entry, recount(r.style.counted, r.folder.Concepts(child.Name)))
+		}
+		return pendingEntry{entry: entry}, true
+	}
+	summary, ok := r.folder.Summary(child.Name)
+	entry := r.style.entry(r.dir, child.Name, summary.Title, r.outline.eol)
+	if !r.style.bare {
+		r.style.setDescription(entry, Escape(summary.Description))
+	}
+	if r.style.tagGap != "" {
+		entry.Tag = tagFor(r.style.tagGap, summary.Type)
+	}
+	return pendingEntry{entry: entry, conceptType: summary.Type}, ok
+}
+
+// home chooses the section for a new entry.
+func (r *repair) home(folder bool, conceptType string) *section {
+	heading := conceptType
+	if folder {
+		heading = foldersHeading
+	}
+	last := r.outline.lastWith(folder)
+	switch named := r.outline.named[typeKey(heading)]; {
+	case folder && last != nil:
+		return last
+	case named != nil && r.style.tagGap == "":
+		return named
+	case r.style.byType:
+		return r.outline.sectionFor(strings.Repeat("#", r.style.level) + " " + Escape(heading))
+	case last != nil:
+		return last
+	case folder && r.style.tagGap != "" && len(r.outline.sections) > 1:
+		return r.outline.sections[1] // under the title, ahead of the concepts
+	}
+	return cmp.Or(r.outline.lastWith(!folder), r.outline.sections[len(r.outline.sections)-1])
+}
