@@ -2,10 +2,8 @@ package wire
 
 import (
 	"cmp"
-	"os"
-	"path/filepath"
 
-	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/backends/git/internal/wire/bare"
 )
 
 // CreateBare makes an empty bare repository in a new or empty folder, with
@@ -15,14 +13,5 @@ func CreateBare(dir, branch string) error {
 	if err := checkBranch(branch); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Join(dir, "refs", "heads"), 0o777); err != nil {
-		return fault.New(fault.Usage, "cannot create %s: %w", dir, err)
-	}
-	if err := os.MkdirAll(filepath.Join(dir, "objects"), 0o777); err != nil {
-		return err
-	}
-	if err := os.WriteFile(filepath.Join(dir, "config"), []byte("[core]\n\tbare = true\n"), 0o666); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/"+branch+"\n"), 0o666)
+	return bare.Create(dir, branch)
 }

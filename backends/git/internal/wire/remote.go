@@ -93,5 +93,5 @@ func Dial(addr Address, opts Options) (Remote, error) {
 	case "git":
 		return newStreamRemote(addr, opts, daemonDialer{addr}), nil
 	}
-	return nil, badAddress("local repositories are not supported yet")
+	return &localRemote{addr: addr, opts: opts}, nil
 }

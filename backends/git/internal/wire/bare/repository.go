@@ -1,0 +1,181 @@
+// Package bare plays the server's part for a Git repository on this machine,
+// safely beside the git program.
+package bare
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/gitconfig"
+)
+
+var (
+	// ErrSHA256 means that the repository names objects by SHA-256.
+	ErrSHA256 = errors.New("a SHA-256 repository")
+	// ErrBusy means that another wikisync held the branch for too long.
+	ErrBusy = errors.New("the branch is busy")
+)
+
+// Refusal is the reason why a push changed nothing.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// Repository is open for the length of one operation.
+type Repository struct {
+	dir     string
+	config  *gitconfig.Config
+	objects *objects
+	// mode is that of the objects folder. New files follow it rather than the
+	// umask, which keeps a repository shared with a group writable by all of it.
+	mode fs.FileMode
+}
+
+// Open finds the repository at path, path/.git or path.git, as git does.
+// Its work stops when ctx ends.
+func Open(ctx context.Context, path string) (*Repository, error) {
+	for _, dir := range []string{filepath.Join(path, ".git"), path, path + ".git"} {
+		info, err := os.Stat(filepath.Join(dir, "objects"))
+		if errors.Is(err, fs.ErrPermission) {
+			return nil, err
+		}
+		if err != nil || !isRepository(dir) {
+			continue
+		}
+		r := &Repository{dir: dir, mode: info.Mode() & (fs.ModePerm | fs.ModeSetgid)}
+		r.objects = &objects{ctx: ctx, dirs: withAlternates(nil, r.path("objects"))}
+		if r.config, err = gitconfig.Load(dir); err != nil {
+			return nil, err
+		}
+		return r, r.checkFormat()
+	}
+	return nil, fault.New(fault.NotFound, "no Git repository at %s", path).
+		WithHint("check the path and that its disk is mounted, or make a new repository there with --create-remote")
+}
+
+func isRepository(dir string) bool {
+	return exists(filepath.Join(dir, "HEAD")) && exists(filepath.Join(dir, "objects")) && exists(filepath.Join(dir, "refs"))
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func (r *Repository) checkFormat() error {
+	if cmp.Or(r.config.Get("extensions.objectFormat"), "sha1") != "sha1" {
+		return ErrSHA256
+	}
+	version := cmp.Or(r.config.Get("core.repositoryFormatVersion"), "0")
+	if cmp.Or(r.config.Get("extensions.refStorage"), "files") != "files" || r.config.Get("extensions.compatObjectFormat") != "" || version != "0" && version != "1" {
+		return fault.New(fault.Unsupported, "%s is in a newer format, such as reftable, that wikisync cannot use directly", r.dir).
+			WithHint("reach it over SSH or HTTP")
+	}
+	return nil
+}
+
+// Dir is the Git directory.
+func (r *Repository) Dir() string { return r.dir }
+
+// Close releases the repository's files.
+func (r *Repository) Close() { r.objects.close() }
+
+func (r *Repository) path(name string) string { return filepath.Join(r.dir, filepath.FromSlash(name)) }
+
+func (r *Repository) isBare() bool {
+	return r.config.Bool("core.bare") || r.config.Get("core.bare") == "" && filepath.Base(r.dir) != ".git"
+}
+
+// CheckNotCheckedOut refuses a branch that a working tree has: its files would
+// not follow, and the next commit there would undo the push.
+func (r *Repository) CheckNotCheckedOut(branch string) error {
+	var trees []string
+	if !r.isBare() {
+		trees = append(trees, r.dir)
+	}
+	linked, err := readDir(r.path("worktrees"))
+	if err != nil {
+		return err
+	}
+	for _, tree := range linked {
+		trees = append(trees, r.path("worktrees/"+tree.Name()))
+	}
+	for _, tree := range trees {
+		for _, file := range []string{"HEAD", "rebase-merge/head-name", "rebase-apply/head-name"} {
+			if branchNamedIn(filepath.Join(tree, file)) == branch {
+				return Refusal(fmt.Sprintf("branch %s is checked out in %s; use a bare repository or another branch", branch, r.dir))
+			}
+		}
+	}
+	return nil
+}
+
+// GuardingHook names a hook that could refuse a push, if there is one.
+func (r *Repository) GuardingHook() string {
+	dir := gitconfig.ExpandHome(cmp.Or(r.config.Get("core.hooksPath"), "hooks"))
+	if !filepath.IsAbs(dir) {
+		dir = r.path(dir)
+	}
+	for _, hook := range []string{"pre-receive", "update", "reference-transaction"} {
+		info, err := os.Stat(filepath.Join(dir, hook))
+		if errors.Is(err, fs.ErrPermission) || err == nil && (info.Mode()&0o111 != 0 || runtime.GOOS == "windows") {
+			return hook
+		}
+	}
+	return ""
+}
+
+// Create makes an empty bare repository. HEAD comes last, so an interrupted
+// attempt is no repository, and the next one completes it.
+func Create(dir, branch string) error {
+	if isRepository(dir) {
+		return nil
+	}
+	entries, _ := os.ReadDir(dir)
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !isSkeleton(dir, e.Name()) }) {
+		return fault.New(fault.Usage, "%s is neither empty nor a bare Git repository", dir).WithHint("choose a new folder for the remote")
+	}
+	if err := create(dir, branch); err != nil {
+		return fault.New(fault.Usage, "cannot create a repository at %s: %w", dir, err).WithHint("choose a folder that you may write to")
+	}
+	return nil
+}
+
+const newConfig = "[core]\n\trepositoryformatversion = 0\n\tbare = true\n"
+
+func isSkeleton(dir, name string) bool {
+	if name == "config" {
+		text, _ := os.ReadFile(filepath.Join(dir, name))
+		return string(text) == newConfig
+	}
+	return name == "objects" || name == "refs" || name == "HEAD" && isRepository(dir) || strings.HasPrefix(name, tempPrefix)
+}
+
+func create(dir, branch string) error {
+	for _, sub := range []string{"objects/info", "objects/pack", "refs/heads", "refs/tags"} {
+		if err := os.MkdirAll(filepath.Join(dir, sub), 0o777); err != nil {
+			return err
+		}
+	}
+	info, err := os.Stat(filepath.Join(dir, "objects"))
+	if err != nil {
+		return err
+	}
+	mode := info.Mode() & 0o666
+	if err := replaceFile(filepath.Join(dir, "config"), []byte(newConfig), mode); err != nil {
+		return err
+	}
+	if err := replaceFile(filepath.Join(dir, "HEAD"), []byte("ref: "+branchPrefix+branch+"\n"), mode); err != nil {
+		return err
+	}
+	return errors.Join(syncDir(filepath.Join(dir, "refs")), syncDir(dir), syncDir(filepath.Dir(dir)))
+}

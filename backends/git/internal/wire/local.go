@@ -1,0 +1,162 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/wikisync/wikisync/backends/git/internal/wire/bare"
+	"github.com/wikisync/wikisync/internal/fault"
+)
+
+// localRemote opens its repository for each call, since git may repack it in between.
+type localRemote struct {
+	addr Address
+	opts Options
+}
+
+func (r *localRemote) with(ctx context.Context, use func(*bare.Repository) error) error {
+	if err := ctx.Err(); err != nil {
+		return interrupted(r.addr, err)
+	}
+	repo, err := bare.Open(ctx, r.addr.path)
+	if err == nil {
+		defer repo.Close()
+		err = use(repo)
+	}
+	var (
+		known   *fault.Error
+		refusal *Refusal
+		reason  bare.Refusal
+	)
+	switch {
+	case err == nil || errors.As(err, &known) || errors.As(err, &refusal):
+		return err
+	case errors.As(err, &reason):
+		return &Refusal{Reason: plain(string(reason))}
+	case ctx.Err() != nil:
+		return interrupted(r.addr, ctx.Err())
+	case errors.Is(err, bare.ErrBusy):
+		return timedOut(r.addr, r.opts.Timeout)
+	case errors.Is(err, bare.ErrSHA256):
+		return unsupportedHash(r.addr)
+	case errors.Is(err, os.ErrPermission):
+		return fault.New(fault.Auth, "cannot use %s: %w", r.addr, err).WithHint("give this user the right to read and write the repository")
+	}
+	return fault.New(fault.Unreachable, "cannot use %s: %w", r.addr, err).WithHint("check the disk, and the repository with git fsck")
+}
+
+func (r *localRemote) Head(ctx context.Context, branch string) (name string, head plumbing.Hash, err error) {
+	if err := checkOptionalBranch(branch); err != nil {
+		return "", head, err
+	}
+	err = r.with(ctx, func(repo *bare.Repository) (err error) {
+		if name = branch; name == "" {
+			name = repo.HeadBranch()
+		}
+		if checkBranch(name) != nil {
+			name = ""
+		} else if head, err = repo.Branch(name); err != nil || branch != "" || !head.IsZero() {
+			return err
+		}
+		all := branches{preferred: name}
+		if all.heads, err = repo.Branches(); err == nil {
+			name, head, err = all.pick(r.addr, "")
+		}
+		return err
+	})
+	return name, head, err
+}
+
+func (r *localRemote) Fetch(ctx context.Context, req FetchRequest, receive func(io.Reader) error) (shallows []plumbing.Hash, err error) {
+	var declined error
+	err = r.with(ctx, func(repo *bare.Repository) error {
+		selection, err := repo.Select(req.Want, req.Haves, req.Shallows, req.Depth)
+		if err != nil {
+			return err
+		}
+		shallows = distinct(selection.Shallows)
+		return repo.Send(selection, func(pack io.Reader) { declined = receive(pack) })
+	})
+	if err == nil {
+		err = declined
+	}
+	if err != nil {
+		return nil, err
+	}
+	return shallows, nil
+}
+
+func (r *localRemote) Push(ctx context.Context, req PushRequest) error {
+	if err := req.check(); err != nil {
+		return err
+	}
+	return r.with(ctx, func(repo *bare.Repository) error {
+		if err := repo.CheckNotCheckedOut(req.Branch); err != nil {
+			return err
+		}
+		if hook := repo.GuardingHook(); hook != "" {
+			return r.pushThroughGit(ctx, repo.Dir(), hook, req)
+		}
+		return repo.Push(bare.Update{Branch: req.Branch, Old: req.Old, New: req.New, Patience: r.opts.Timeout}, req.pack())
+	})
+}
+
+// pushThroughGit lets git run the hooks, so that no protection is bypassed.
+func (r *localRemote) pushThroughGit(ctx context.Context, dir, hook string, req PushRequest) error {
+	if _, err := exec.LookPath("git"); err != nil {
+		return fault.New(fault.Unsupported, "%s has a %s hook, which only git can run", r.addr, hook).
+			WithHint("install git, or reach the repository over SSH or HTTP")
+	}
+	remote := newStreamRemote(r.addr, r.opts, processDialer{dir})
+	defer remote.Close()
+	return remote.Push(ctx, req)
+}
+
+func (r *localRemote) Close() error { return nil }
+
+// processDialer runs the installed git on a local repository.
+type processDialer struct{ dir string }
+
+func (d processDialer) dial(c *call, s service) (*pipe, error) {
+	cmd := exec.CommandContext(c.ctx, "git", strings.TrimPrefix(s.name, "git-"), d.dir)
+	cmd.Env = slices.DeleteFunc(os.Environ(), describesOurRepository)
+	var stderr transcript
+	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
+	detach(cmd)
+	input, inputErr := cmd.StdinPipe()
+	output, outputErr := cmd.StdoutPipe()
+	if err := errors.Join(inputErr, outputErr, cmd.Start()); err != nil {
+		return nil, err
+	}
+	abort := func() {
+		_ = input.Close()
+		_ = output.Close()
+	}
+	release := sync.OnceFunc(func() {
+		abort()
+		_ = cmd.Wait() // the report tells the outcome
+	})
+	return &pipe{Reader: output, input: input, abort: abort, release: release, lastWords: func() string {
+		release()
+		return stderr.String()
+	}}, nil
+}
+
+func (processDialer) close() {}
+
+// describesOurRepository picks the variables that git sets for a hook or an
+// alias, which may be what started this process.
+func describesOurRepository(pair string) bool {
+	name, _, _ := strings.Cut(pair, "=")
+	return strings.HasPrefix(name, "GIT_") &&
+		!slices.Contains([]string{"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH"}, name)
+}
