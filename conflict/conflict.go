@@ -4,6 +4,7 @@ package conflict
 
 import (
 	"bytes"
+	"cmp"
 
 	"github.com/wikisync/wikisync/internal/names"
 	"github.com/wikisync/wikisync/internal/okf"
@@ -88,7 +89,7 @@ type versions struct {
 
 func versionsOf(base, local, remote []byte) versions {
 	v := versions{base: string(base), x: string(local), y: string(remote)}
-	if v.x > v.y {
+	if cmp.Or(cmp.Compare(okf.Plain(v.x), okf.Plain(v.y)), cmp.Compare(v.x, v.y)) > 0 {
 		v.x, v.y, v.remoteIsX = v.y, v.x, true
 	}
 	if okf.IsBinary(base) {

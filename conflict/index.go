@@ -152,7 +152,7 @@ func gapBetween(above, below origin, base, x, y *listing) string {
 	return "\n"
 }
 
-// mergeEntry merges an entry field by field. Any but one of x and y may be nil.
+// mergeEntry merges an entry field by field. It is nil in a version that lacks it.
 func mergeEntry(base, x, y *okf.Entry) string {
 	if x == nil || y == nil {
 		return cmp.Or(x, y).String()

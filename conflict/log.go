@@ -1,6 +1,7 @@
 package conflict
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -108,7 +109,18 @@ func unionEntries(x, y []okf.LogEntry) []okf.LogEntry {
 	return mapped(weave(occurrences(x), occurrences(y)), func(from origin) okf.LogEntry { return either(from, x, y) })
 }
 
-// lostMostEntries compares counts, so that rewording every entry is an edit and not a loss.
+// lostMostEntries reports whether over half of base's entries are not in now.
+// Rewording the only entry is an edit.
 func lostMostEntries(base, now []byte) bool {
-	return 2*len(okf.LogEntries(now)) < len(okf.LogEntries(base))
+	if bytes.HasPrefix(now, base) {
+		return false
+	}
+	before, after := okf.LogEntries(base), okf.LogEntries(now)
+	kept, lost := positions(occurrences(after)), 0
+	for _, entry := range occurrences(before) {
+		if _, found := kept[entry]; !found {
+			lost++
+		}
+	}
+	return 2*lost > len(before) && (lost > 1 || len(after) == 0)
 }

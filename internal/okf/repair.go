@@ -198,7 +198,7 @@ func (r *repair) refresh(at *row, child Child, agreed *row) {
 	if tagged && stale(entry.Tag, old.Tag, tagFor(gap, before.Type), tagFor(gap, now.Type)) {
 		entry.Tag = tagFor(gap, now.Type)
 	}
-	if from := typeKey(before.Type); !tagged && at.section.key == from && typeKey(now.Type) != from {
+	if from := typeKey(before.Type); !tagged && from != "" && at.section.key == from && typeKey(now.Type) != from {
 		moved := *entry
 		at.dropped, entry.Notes = true, ""
 		r.style.byType, r.style.level = true, at.section.heading.Level

@@ -1,0 +1,51 @@
+package okf
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestLogEntries(t *testing.T) {
+	t.Parallel()
+	const log = "---\ntype: Log\n---\n# Title\n\nIntro\n\n## 2026-02-01\n* a\nlazy\n  - nested\n\n  more\n1. b\n\nA paragraph\n```\n## 2020-01-01\n\n* code\n```\n\n##2026/1/2 (Friday)\n- c\n```\n- d"
+	want := []string{
+		" Intro", "2026-02-01 * a\nlazy\n  - nested\n\n  more", "2026-02-01 1. b",
+		"2026-02-01 A paragraph\n```\n## 2020-01-01\n\n* code\n```", "2026-01-02 - c\n```", "2026-01-02 - d",
+	}
+	for _, layout := range []Layout{{}, {BOM: true, CRLF: true}} {
+		var got []string
+		for _, entry := range LogEntries([]byte(layout.Apply(log))) {
+			got = append(got, entry.Date+" "+Plain(entry.Text))
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("got %q", got)
+		}
+	}
+}
+
+func TestAddLogEntry(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ log, want string }{
+		"no log":       {"", "## 2026-02-02\n\n* new\n"},
+		"only a title": {"# Log", "# Log\n\n## 2026-02-02\n\n* new\n"},
+		"same date":    {"## 2026-02-02\n- a\n", "## 2026-02-02\n- new\n- a\n"},
+		"loose list":   {"## 2026-02-02\n\n- a\n\n- b\n", "## 2026-02-02\n\n- new\n\n- a\n\n- b\n"},
+		"paragraph":    {"## 2026-02-02\n\nText\n", "## 2026-02-02\n\n* new\n\nText\n"},
+		"newest first": {"# L\n\n### 2026-01-01\n\n- a\n", "# L\n\n### 2026-02-02\n\n- new\n\n### 2026-01-01\n\n- a\n"},
+		"oldest first": {"## 2026-01-01\n* a\n\n## 2026-01-02\n* b", "## 2026-01-01\n* a\n\n## 2026-01-02\n* b\n\n## 2026-02-02\n* new\n"},
+		"in between":   {"## 2026-03-01\n* a\n\n## 2026-01-01\n* b\n", "## 2026-03-01\n* a\n\n## 2026-02-02\n* new\n\n## 2026-01-01\n* b\n"},
+		"BOM and CRLF": {"\ufeff## 2026-01-01\r\n* a\r\n", "\ufeff## 2026-02-02\r\n* new\r\n\r\n## 2026-01-01\r\n* a\r\n"},
+	} {
+		if got := AddLogEntry([]byte(c.log), "2026-02-02", "new"); string(got) != c.want {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestAddedTextStaysOneEntry(t *testing.T) {
+	t.Parallel()
+	got := LogEntries(AddLogEntry(nil, "2026-02-02", "a\n\n## 2020-01-01\r* b\x00\n```"))
+	if len(got) != 1 || got[0].Text != "* a ## 2020-01-01 * b ```" {
+		t.Errorf("got %+v", got)
+	}
+}
