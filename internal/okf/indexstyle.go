@@ -56,7 +56,7 @@ func styleOf(dir string, index Index, fallback indexStyle) indexStyle {
 	if style.bullet == "" {
 		return fallback
 	}
-	style.loose, style.bare = loose > 0, style.separator == "" && pages > 1
+	style.loose = loose > 0
 	style.separator = cmp.Or(style.separator, fallback.separator)
 	if pages == 0 && style.counted != "" {
 		style.tagGap = "  " // the style that counts folders also tags concepts
@@ -136,7 +136,7 @@ func (s indexStyle) setDescription(entry *Entry, markdown string) {
 	switch {
 	case markdown == "":
 		entry.Separator = ""
-	case entry.Description == "":
+	case entry.Description == "", entry.Separator == "":
 		entry.Separator = s.separator
 	}
 	entry.Description = markdown

@@ -75,6 +75,7 @@ func RepairIndex(index, agreed []byte, folder IndexFolder) []byte {
 	if earlier != nil {
 		r.restore(earlier)
 	}
+	r.noteTypeHeadings(children)
 	for _, child := range children {
 		r.add(child)
 	}
@@ -114,7 +115,21 @@ func (r *repair) open(index, agreed []byte) (earlier *outline) {
 		}
 	}
 	r.style = styleOf(r.dir, parsed, fallback)
+	r.style.bare = r.bareEntries(r.outline) > 1 && (earlier == nil || r.bareEntries(earlier) >= 0)
 	return earlier
+}
+
+// bareEntries counts the concepts listed by title alone, or returns -1 if any has more.
+func (r *repair) bareEntries(o *outline) (count int) {
+	for at := o.root.next; at != &o.root; at = at.next {
+		if child, _ := r.childOf(at.Entry); child.Concept {
+			if at.Entry.Description != "" || at.Entry.Tag != "" {
+				return -1
+			}
+			count++
+		}
+	}
+	return count
 }
 
 // childOf finds the child that an entry lists. A link may leave out ".md".
@@ -267,6 +282,18 @@ func (r *repair) reinstate(old, previous *row, child Child) *row {
 	}
 	added.section = home
 	return added
+}
+
+// noteTypeHeadings takes a heading that names a touched concept's type as proof that the index groups by type.
+func (r *repair) noteTypeHeadings(children []Child) {
+	for _, child := range children {
+		if child.Before == nil || child.Before.Type == "" || r.style.tagGap != "" {
+			continue
+		}
+		if named := r.outline.named[typeKey(child.Before.Type)]; named != nil {
+			r.style.byType, r.style.level = true, named.heading.Level
+		}
+	}
 }
 
 // add places a child's new or moved entries.

@@ -82,6 +82,7 @@ func TestRepairIndex(t *testing.T) {
 		"adds in order":           {index: "# Metric\n\n" + eb, want: "# Metric\n\n" + ea + eb, folder: memoryFolder{files: files{"a.md": a, "b.md": b, "notes.md": {}}}},
 		"adds after curated":      {index: "Intro\n\n" + ec + ea + "  - note\n\nOutro", want: "Intro\n\n" + ec + ea + "  - note\n" + eb + "\nOutro\n", folder: memoryFolder{files: files{"a.md": a, "b.md": b, "c.md": c}}},
 		"adds a type heading":     {index: "# Metric\n\n" + ea, want: "# Metric\n\n" + ea + "\n# Table\n\n" + ec, folder: memoryFolder{files: files{"a.md": a, "c.md": c}}},
+		"follows a bare list":     {index: "* [A](a.md)\n* [B](b.md)\n", want: "* [A](a.md)\n* [B](b.md)\n* [C](c.md)\n", folder: memoryFolder{files: files{"a.md": a, "b.md": b, "c.md": c}}},
 		"a title is no type":      {index: "# Team wiki\n\n" + ea, want: "# Team wiki\n\n" + ea + ec, folder: memoryFolder{files: files{"a.md": a, "c.md": c}}},
 		"fills an empty heading":  {index: "# METRIC\n# Table\n\n" + ec, want: "# METRIC\n\n" + ea + "\n# Table\n\n" + ec, folder: memoryFolder{files: files{"a.md": a, "c.md": c}}},
 		"follows bullet and link": {index: "- [A](./a.md): da\n\n- [B](./b.md): db\n", want: "- [A](./a.md): da\n\n- [B](./b.md): db\n\n- [C](./c.md): dc\n", folder: memoryFolder{files: files{"a.md": a, "b.md": b, "c.md": c}}},
@@ -194,8 +195,11 @@ func TestSampleIndexesAreCorrect(t *testing.T) {
 func checkRepair(t *testing.T, index, agreed []byte, folder *memoryFolder) []byte {
 	t.Helper()
 	once := RepairIndex(index, agreed, folder)
-	if twice := RepairIndex(once, once, folder); !bytes.Equal(once, twice) {
-		t.Fatalf("%q (agreed %q)\nbecame %q\n  then %q", index, agreed, once, twice)
+	nextRun := &memoryFolder{files: folder.files}
+	for _, twice := range [][]byte{RepairIndex(once, agreed, folder), RepairIndex(once, once, nextRun)} {
+		if !bytes.Equal(once, twice) {
+			t.Fatalf("%q (agreed %q)\nbecame %q\n  then %q", index, agreed, once, twice)
+		}
 	}
 	for path, summary := range folder.files {
 		name, _, _ := strings.Cut(path, "/")
@@ -244,6 +248,8 @@ func FuzzIndex(f *testing.F) {
 	for _, seed := range indexSeeds() {
 		f.Add(seed, indexSeeds()[0])
 	}
+	f.Add("* [](p1)0", "0")
+	f.Add("Prose", "# MetriC\nProse\n* [](p2)")
 	f.Fuzz(func(t *testing.T, index, agreed string) {
 		parsed := ParseIndex("", []byte(index))
 		text := parsed.Head
