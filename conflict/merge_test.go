@@ -125,6 +125,7 @@ func TestLogMerge(t *testing.T) {
 		"repeats":        {d1 + "* a\n", d1 + "* a\n* a\n* a\n", d1 + "* y\n* a\n* a\n", d1 + "* a\n* y\n* a\n* a\n"},
 		"removed stays":  {d1 + "* a\n", d1 + "* x\n", d1 + "* y\n* a\n", d1 + "* x\n* y\n* a\n"},
 		"long entries":   {d1, d1 + "* x\n  more\n\n  * sub\n", d1 + "Text\nwrapped\n", d1 + "* x\n  more\n\n  * sub\n\nText\nwrapped\n"},
+		"table rows":     {"| w |\n|---|\n", "| w |\n|---|\n| x |\n", "| w |\n|---|\n| y |\n", "| w |\n|---|\n| x |\n| y |\n"},
 		"head survives":  {head + d1 + "* a\n", d2 + "* x\n", head + d1 + "* a\n* y\n", head + d2 + "* x\n\n" + d1 + "* a\n* y\n"},
 		"doubled date":   {d1, d1 + "* a\n\n" + d1 + "* x\n", d1 + "* a\n* x\n* y\n", d1 + "* a\n* x\n* y\n"},
 		"other spelling": {d1, d1 + "-   a  \n- x\n", "##  2026-01-01 \n* y\n* a\n", "##  2026-01-01 \n* y\n* a\n- x\n"},

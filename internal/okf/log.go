@@ -25,7 +25,7 @@ type LogSection struct {
 	start int // the heading's offset in the file
 }
 
-// LogEntry is a list item with its continuation lines, or a paragraph.
+// LogEntry is a list item with its continuation lines, a table row or a paragraph.
 type LogEntry struct {
 	Date string // "" above the first dated heading
 	Text string // verbatim, with its bullet and without its last line end
@@ -132,10 +132,13 @@ func isHeading(line string) bool {
 	return level > 0 || date != ""
 }
 
+// isTableRow finds rows, each an entry so that a log kept as a table is not doubled by a merge.
+func isTableRow(line string) bool { return strings.HasPrefix(line, "|") }
+
 // entryEnd returns the line after the last of the entry that starts at first.
 func entryEnd(lines []string, literal []bool, first int) int {
 	end := first + 1
-	if isHeading(lines[first]) {
+	if isHeading(lines[first]) || isTableRow(lines[first]) {
 		return end
 	}
 	item, nested := bulletOf(lines[first]) != "", indentOf(lines[first])+2
@@ -144,7 +147,7 @@ func entryEnd(lines []string, literal []bool, first int) int {
 		case isBlank(line):
 			continue
 		case literal[i], item && indentOf(line) >= nested:
-		case i > end, bulletOf(line) != "", isHeading(line):
+		case i > end, bulletOf(line) != "", isHeading(line), isTableRow(line):
 			return end
 		}
 		end = i + 1
@@ -221,5 +224,6 @@ func (e LogEntry) after(previous LogEntry) (text string, spaced bool) {
 	if afterItem && indentOf(text) > indentOf(previous.Text) {
 		text = strings.TrimLeft(text, " \t")
 	}
-	return text, e.spaced || bulletOf(text) == "" && !isHeading(previous.Text)
+	apart := bulletOf(text) != "" || isHeading(previous.Text) || isTableRow(text) && isTableRow(previous.Text)
+	return text, e.spaced || !apart
 }
