@@ -11,6 +11,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -103,6 +104,9 @@ func (s *SSHServer) run(session server.Session) error {
 	}
 	cmd := Command(s.root, strings.TrimPrefix(args[0], "git-"), filepath.Join(s.root, filepath.Clean("/"+args[1])))
 	cmd.Stdout, cmd.Stderr = session, session.Stderr()
+	if slices.Contains(session.Environ(), "GIT_PROTOCOL=version=2") {
+		cmd.Env = append(cmd.Env, "GIT_PROTOCOL=version=2")
+	}
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return err

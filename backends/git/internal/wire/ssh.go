@@ -2,7 +2,6 @@ package wire
 
 import (
 	"errors"
-	"io/fs"
 	"net"
 	"os"
 	"strings"
@@ -104,7 +103,7 @@ func (d *sshDialer) connect(c *call) error {
 func loadKnownHosts(files []string) (*knownhosts.HostKeyDB, error) {
 	var present []string
 	for _, file := range files {
-		if _, err := os.Stat(file); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(file); err == nil {
 			present = append(present, file)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/anmitsu/go-shlex"
 
@@ -54,7 +55,7 @@ func (s *sshSettings) load(command string) error {
 		return s.readFile(gitconfig.ExpandHome(os.ExpandEnv(file)), own)
 	}
 	for _, file := range []string{filepath.Join(own, "config"), "/etc/ssh/ssh_config"} {
-		if err := s.readFile(file, filepath.Dir(file)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := s.readFile(file, filepath.Dir(file)); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 			return err
 		}
 	}

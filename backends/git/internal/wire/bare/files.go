@@ -5,12 +5,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"syscall"
+
+	"github.com/wikisync/wikisync/backends/git/internal/store"
 )
 
-// tempPrefix is one by which `git gc` knows a leftover.
-const tempPrefix = "tmp_obj_"
+const tempPrefix = "tmp_wikisync_"
 
 // absent also covers a path that runs through a file, or names a folder, as refs may.
 func absent(err error) bool {
@@ -35,19 +35,12 @@ func readDir(path string) ([]fs.DirEntry, error) {
 	return entries, err
 }
 
-// seal makes a file durable. Some file systems have no modes to set.
-func seal(file *os.File, mode fs.FileMode) error {
-	if runtime.GOOS != "windows" {
-		_ = file.Chmod(mode)
-	}
-	return file.Sync()
-}
-
 // fill writes a new file durably and closes it. It leaves nothing if it fails.
 func fill(file *os.File, data []byte, mode fs.FileMode) error {
 	_, err := file.Write(data)
 	if err == nil {
-		err = seal(file, mode)
+		_ = file.Chmod(mode) // some file systems have no modes
+		err = file.Sync()
 	}
 	if err = errors.Join(err, file.Close()); err != nil {
 		_ = os.Remove(file.Name())
@@ -77,21 +70,6 @@ func replaceFile(path string, data []byte, mode fs.FileMode) error {
 	return err
 }
 
-func syncDir(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	if err := dir.Sync(); !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
-		return err
-	}
-	return nil
-}
-
 // makeDirs durably creates a folder inside the repository, and those above it.
 func (r *Repository) makeDirs(path string) error {
 	err := os.Mkdir(path, r.mode)
@@ -106,6 +84,7 @@ func (r *Repository) makeDirs(path string) error {
 	if err != nil {
 		return err
 	}
-	_ = os.Chmod(path, r.mode) // as in seal
-	return syncDir(filepath.Dir(path))
+	_ = os.Chmod(path, r.mode) // as in fill
+	store.FlushDirs(filepath.Dir(path))
+	return nil
 }

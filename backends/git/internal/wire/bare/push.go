@@ -1,29 +1,21 @@
 package bare
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/sourcegraph/conc/pool"
 
 	"github.com/wikisync/wikisync/backends/git/internal/object"
 	"github.com/wikisync/wikisync/backends/git/internal/pack"
 )
 
-const (
-	// minPackObjects is where git, too, stops storing a push loose.
-	minPackObjects = 100
-	// syncWorkers lets the disk serve several flushes with one commit of its journal.
-	syncWorkers = 8
-)
+// maxLoose is the most that one import stores without making a pack.
+const maxLoose = 99
 
 // Update moves a branch from Old, which is zero for a new branch, to New.
 type Update struct {
@@ -62,7 +54,7 @@ func (r *Repository) Push(u Update, incoming io.Reader) error {
 	if err != nil {
 		return err
 	}
-	if err := r.store(fresh); err != nil {
+	if err := r.keep(fresh); err != nil {
 		return err
 	}
 	return r.swap(u)
@@ -120,7 +112,7 @@ func (r *Repository) admit(u Update) ([]object.Ref, error) {
 		if sent {
 			fresh = append(fresh, ref)
 		} else if err == nil {
-			err = r.objects.check(ref.ID)
+			err = r.objects.check(ref)
 		}
 		if err != nil {
 			return nil, err
@@ -129,65 +121,20 @@ func (r *Repository) admit(u Update) ([]object.Ref, error) {
 	return fresh, nil
 }
 
-// store asks more of a push the more packs there are before it may add one,
+// keep asks more of a push the more packs there are before it may add one,
 // because nothing here merges packs and each slows every reader.
-func (r *Repository) store(refs []object.Ref) error {
-	if len(refs) >= minPackObjects {
-		if err := r.objects.listPacks(); err != nil {
-			return err
-		}
-	}
-	if packs := len(r.objects.packs); len(refs) < minPackObjects+packs*packs {
-		return r.storeLoose(refs)
-	}
-	dir := r.path("objects/pack")
-	if err := r.makeDirs(dir); err != nil {
-		return err
-	}
-	w := pack.NewWriter(dir)
-	defer w.Discard()
-	for _, ref := range refs {
-		if err := w.Copy(r.objects, ref); err != nil {
-			return err
-		}
-	}
-	draft, err := w.Finish()
+func (r *Repository) keep(refs []object.Ref) error {
+	files, err := readDir(r.path("objects/pack"))
 	if err != nil {
 		return err
 	}
-	if _, err := draft.Install("pack-"+draft.Sum.String(), func(f *os.File) error { return seal(f, r.mode&0o444) }); err != nil {
-		return err
+	if packs := len(files) / 2; len(refs) > maxLoose+packs*packs {
+		return r.objects.held.Import(r.objects, refs)
 	}
-	return syncDir(dir)
-}
-
-func (r *Repository) storeLoose(refs []object.Ref) error {
-	var z compressors
-	writers := pool.New().WithMaxGoroutines(syncWorkers).WithErrors().WithFirstError()
-	for _, ref := range refs {
-		data, err := r.objects.Get(ref.Type, ref.ID, object.NoLimit)
-		if err != nil {
-			return errors.Join(err, writers.Wait())
-		}
-		var compressed bytes.Buffer
-		z.deflate(&compressed, object.Header(ref.Type, int64(len(data))), data)
-		writers.Go(func() error { return r.writeLoose(loosePath(r.path("objects"), ref.ID), compressed.Bytes()) })
-	}
-	return writers.Wait()
-}
-
-// writeLoose replaces any file there, which may be damaged or about to be pruned for its age.
-func (r *Repository) writeLoose(path string, compressed []byte) (err error) {
-	for range 3 { // `git gc` removes a folder that it finds empty
-		if err = r.makeDirs(filepath.Dir(path)); err == nil {
-			err = replaceFile(path, compressed, r.mode&0o444)
-		}
-		if err == nil {
-			err = syncDir(filepath.Dir(path))
-		}
-		if !absent(err) {
-			break
+	for some := range slices.Chunk(refs, maxLoose) {
+		if err := r.objects.held.Import(r.objects, some); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wikisync/wikisync/backends/git/internal/store"
 	"github.com/wikisync/wikisync/internal/fault"
 	"github.com/wikisync/wikisync/internal/gitconfig"
 )
@@ -52,7 +53,7 @@ func Open(ctx context.Context, path string) (*Repository, error) {
 			continue
 		}
 		r := &Repository{dir: dir, mode: info.Mode() & (fs.ModePerm | fs.ModeSetgid)}
-		r.objects = &objects{ctx: ctx, dirs: withAlternates(nil, r.path("objects"))}
+		r.objects = &objects{ctx: ctx, held: store.NewRepo(r.path("objects"))}
 		if r.config, err = gitconfig.Load(dir); err != nil {
 			return nil, err
 		}
@@ -87,7 +88,7 @@ func (r *Repository) checkFormat() error {
 func (r *Repository) Dir() string { return r.dir }
 
 // Close releases the repository's files.
-func (r *Repository) Close() { r.objects.close() }
+func (r *Repository) Close() { r.objects.held.Release() }
 
 func (r *Repository) path(name string) string { return filepath.Join(r.dir, filepath.FromSlash(name)) }
 
@@ -177,5 +178,6 @@ func create(dir, branch string) error {
 	if err := replaceFile(filepath.Join(dir, "HEAD"), []byte("ref: "+branchPrefix+branch+"\n"), mode); err != nil {
 		return err
 	}
-	return errors.Join(syncDir(filepath.Join(dir, "refs")), syncDir(dir), syncDir(filepath.Dir(dir)))
+	store.FlushDirs(filepath.Join(dir, "refs"), filepath.Join(dir, "objects"), dir, filepath.Dir(dir))
+	return nil
 }

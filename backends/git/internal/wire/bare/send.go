@@ -94,16 +94,14 @@ func (r *Repository) loadBatch(refs []object.Ref) (batch []loaded, err error) {
 // compressors are costly to make, so they are reused.
 type compressors struct{ idle sync.Pool }
 
-func (c *compressors) deflate(out *bytes.Buffer, parts ...[]byte) {
+func (c *compressors) deflate(out *bytes.Buffer, data []byte) {
 	z, ok := c.idle.Get().(*zlib.Writer)
 	if !ok {
 		z, _ = zlib.NewWriterLevel(nil, zlib.BestSpeed) // the level is valid
 	}
 	defer c.idle.Put(z)
 	z.Reset(out)
-	for _, part := range parts {
-		_, _ = z.Write(part) // a buffer takes anything
-	}
+	_, _ = z.Write(data) // a buffer takes anything
 	_ = z.Close()
 }
 

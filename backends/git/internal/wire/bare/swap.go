@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/wikisync/wikisync/backends/git/internal/store"
 )
 
 const (
@@ -58,7 +60,8 @@ func (r *Repository) swap(u Update) error {
 	if err := os.Rename(l.file(), l.ref); err != nil {
 		return err
 	}
-	return syncDir(filepath.Dir(l.ref))
+	store.FlushDirs(filepath.Dir(l.ref))
+	return nil
 }
 
 func (r *Repository) awaitTurn(patience time.Duration) (*flock.Flock, error) {
