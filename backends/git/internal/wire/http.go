@@ -20,8 +20,8 @@ type httpLink struct {
 	opts Options
 	base *url.URL // the repository, after any redirects
 	site *site    // made on first use
-	// reply is the body of the conversation under way.
-	reply io.ReadCloser
+	// reply is the latest response, until hangUp closes it.
+	reply *http.Response
 }
 
 func newHTTPLink(addr Address, opts Options) *httpLink { return &httpLink{addr: addr, opts: opts} }
@@ -45,11 +45,10 @@ func (l *httpLink) advertise(c *call, s service) (*advertisement, error) {
 		return nil, err
 	}
 	for range maxRedirects {
-		resp, err := l.do(c, "/info/refs?service="+s.name, nil)
-		if err != nil {
+		if err := l.do(c, "/info/refs?service="+s.name, nil); err != nil {
 			return nil, err
 		}
-		l.reply = resp.Body
+		resp := l.reply
 		if resp.StatusCode == http.StatusOK {
 			return l.readAdvertisement(c, s, resp)
 		}
@@ -115,11 +114,10 @@ func (l *httpLink) send(c *call, req request) (io.Reader, error) {
 	if err := l.prepare(); err != nil {
 		return nil, err
 	}
-	resp, err := l.do(c, "/"+req.service.name, &req)
-	if err != nil {
+	if err := l.do(c, "/"+req.service.name, &req); err != nil {
 		return nil, err
 	}
-	l.reply = resp.Body
+	resp := l.reply
 	if resp.StatusCode == http.StatusRequestEntityTooLarge && req.pack != nil {
 		return nil, &Refusal{Reason: "the push is larger than the server accepts (HTTP 413)"}
 	}
@@ -129,29 +127,32 @@ func (l *httpLink) send(c *call, req request) (io.Reader, error) {
 	return c.download(resp.Body), nil
 }
 
-// do makes a request, with each credential in turn until one is accepted.
-func (l *httpLink) do(c *call, suffix string, body *request) (*http.Response, error) {
+// do makes a request, with each credential in turn until one is accepted, and sets l.reply.
+func (l *httpLink) do(c *call, suffix string, body *request) error {
 	for {
 		req, err := l.newRequest(c, suffix, body)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		c.progress()
 		resp, err := l.site.transport.RoundTrip(req)
 		if err != nil {
-			return nil, l.transportError(err)
+			return l.transportError(err)
 		}
+		l.reply = resp
 		c.progress()
 		l.opts.Log.Debug("git request", "method", req.Method, "remote", l.addr.String(), "path", suffix, "status", resp.StatusCode)
 		if resp.StatusCode != http.StatusUnauthorized {
 			if resp.StatusCode == http.StatusOK {
 				l.site.keyring.accepted(c)
 			}
-			return resp, nil
+			return nil
 		}
-		discard(resp.Body)
+		l.reply = nil
+		drain(resp.Body)
+		_ = resp.Body.Close()
 		if err := l.site.keyring.rejected(c); err != nil {
-			return nil, err
+			return err
 		}
 	}
 }
@@ -181,11 +182,8 @@ func (l *httpLink) newRequest(c *call, suffix string, body *request) (*http.Requ
 	return req, err
 }
 
-// discard reads what little is left of a body, so that its connection is kept.
-func discard(body io.ReadCloser) {
-	_, _ = io.CopyN(io.Discard, body, 1<<16)
-	_ = body.Close()
-}
+// drain reads what little is left of a body, so that its connection is kept.
+func drain(body io.Reader) { _, _ = io.CopyN(io.Discard, body, 1<<16) }
 
 func (l *httpLink) hangUp(failure error) error {
 	if l.reply == nil {
@@ -193,9 +191,9 @@ func (l *httpLink) hangUp(failure error) error {
 	}
 	var refusal *Refusal
 	if failure == nil || errors.As(failure, &refusal) {
-		discard(l.reply)
+		drain(l.reply.Body)
 	}
-	_ = l.reply.Close()
+	_ = l.reply.Body.Close()
 	l.reply = nil
 	return failure
 }
