@@ -1,0 +1,136 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/backends/git/internal/clone"
+	"github.com/wikisync/wikisync/backends/git/internal/object"
+	"github.com/wikisync/wikisync/backends/git/internal/store"
+	"github.com/wikisync/wikisync/backends/git/internal/tree"
+	"github.com/wikisync/wikisync/backends/git/internal/wire"
+)
+
+// restAfter is how long an unused backend keeps its files and buffers.
+const restAfter = 3 * time.Second
+
+type backend struct {
+	remote            wire.Remote
+	name, branch      string
+	author, committer object.Person
+	log               *slog.Logger
+	cache             *store.Cache
+	view              tree.View
+	// clone is nil unless the bundle is a working copy of the branch.
+	clone *clone.Link
+
+	// mu keeps the rest timer away from a call in progress.
+	mu   sync.Mutex
+	rest *time.Timer
+	run
+	memo
+}
+
+// run is what the latest List found, as later Writes have changed it.
+type run struct {
+	since, at cursor
+	repairs   int
+	position  clone.Position
+	standing  clone.Standing
+}
+
+// memo is what can be worked out again.
+type memo struct {
+	// headTree is the remote's tree and localTree that of the clone's HEAD.
+	headTree, localTree *tree.Root
+	history             *history
+}
+
+// enter starts a call; the function that it returns ends it.
+func (b *backend) enter() func() {
+	b.mu.Lock()
+	return b.leave
+}
+
+func (b *backend) leave() {
+	defer b.mu.Unlock()
+	if b.rest != nil {
+		b.rest.Reset(restAfter)
+		return
+	}
+	b.rest = time.AfterFunc(restAfter, func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.release()
+	})
+}
+
+func (b *backend) release() {
+	b.memo = memo{}
+	b.cache.Release()
+	if b.clone != nil {
+		b.clone.Objects.Release()
+	}
+}
+
+func (b *backend) Capabilities() backends.Capabilities {
+	return backends.Capabilities{Atomic: true, Modes: true, EmptyFiles: true}
+}
+
+func (b *backend) Close() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.rest != nil {
+		b.rest.Stop()
+	}
+	b.release()
+	return b.remote.Close()
+}
+
+func (b *backend) Read(ctx context.Context, file backends.File, limit int64) ([]byte, backends.File, error) {
+	defer b.enter()()
+	if file.Problem != nil {
+		return nil, file, file.Problem
+	}
+	revision := file.Version
+	if revision == "" {
+		revision = file.Rev
+	}
+	id, current, ok := tree.ParseRevision(file.Path, revision)
+	if !ok {
+		return nil, file, backends.ErrStale
+	}
+	var data []byte
+	err := b.repairing(ctx, func() (err error) {
+		if data, err = b.view.Source.Get(object.BlobType, id, limit); err == nil && b.clone != nil && current.Mode != backends.Link {
+			data, err = b.smudge(file.Path, data)
+		}
+		return err
+	})
+	switch {
+	case errors.Is(err, object.ErrMissing):
+		return nil, file, backends.ErrStale
+	case errors.Is(err, object.ErrTooLarge) || int64(len(data)) > limit:
+		return nil, file, &backends.Problem{
+			Path: file.Path, Kind: backends.TooLarge, Message: fmt.Sprintf("the remote's file is over the limit of %d bytes", limit),
+			Hint: "raise the size limit, or take the file out of the repository",
+		}
+	case err != nil:
+		return nil, file, err
+	}
+	return data, current, nil
+}
+
+func (b *backend) smudge(path string, blob []byte) (data []byte, err error) {
+	if b.headTree == nil {
+		if b.headTree, err = b.view.Open(b.at.head); err != nil {
+			return nil, err
+		}
+	}
+	return b.headTree.Smudge(path, blob)
+}

@@ -1,0 +1,165 @@
+// Package git is the backend for one branch of a Git repository. It needs no
+// git program, builds each change as one commit on the head that it listed, and
+// has no way to force a branch.
+package git
+
+import (
+	"cmp"
+	"log/slog"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/backends/git/internal/clone"
+	"github.com/wikisync/wikisync/backends/git/internal/store"
+	"github.com/wikisync/wikisync/backends/git/internal/tree"
+	"github.com/wikisync/wikisync/backends/git/internal/wire"
+	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/gitconfig"
+	"github.com/wikisync/wikisync/internal/names"
+)
+
+// Config says which remote to open, and for which bundle.
+type Config struct {
+	URL string
+	// Branch defaults to the remote's default branch, which cursors then keep.
+	Branch string
+	// Subdir is the bundle's folder in the repository; empty is its root.
+	Subdir string
+
+	// StateDir is a private folder for this remote. One process at a time may
+	// use it, which the bundle's lock sees to.
+	StateDir string
+	// BundleDir is optional. If it is the root of a clone of this branch and
+	// there is no Subdir, the Backend is also a backends.Checkout.
+	BundleDir string
+
+	// Username, Token and SSHKeyFile come before the credentials that git would find.
+	Username, Token, SSHKeyFile string
+	// Interactive lets a credential helper prompt.
+	Interactive bool
+	// Timeout is the longest wait without progress; the default is 30 seconds.
+	Timeout time.Duration
+	Log     *slog.Logger
+}
+
+// Open prepares a remote. It uses no network and writes nothing.
+func Open(config Config) (backends.Backend, backends.Deleter, error) {
+	if config.StateDir == "" {
+		return nil, nil, fault.New(fault.Usage, "a Git remote needs a folder for its state").WithHint("set Config.StateDir")
+	}
+	subdir, err := cleanSubdir(config.Subdir)
+	if err != nil {
+		return nil, nil, err
+	}
+	config.Subdir = subdir
+	site, err := locate(config)
+	if err != nil {
+		return nil, nil, err
+	}
+	remote, err := wire.Dial(site.addr, wire.Options{
+		Username: config.Username, Token: config.Token, SSHKeyFile: config.SSHKeyFile,
+		Config: site.settings, Interactive: config.Interactive, Timeout: config.Timeout, Log: config.Log,
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	b := &backend{
+		remote: remote, name: site.addr.String(), branch: config.Branch, clone: site.clone,
+		cache:  store.NewCache(filepath.Join(config.StateDir, "objects")),
+		author: person(site.settings, "author"), committer: person(site.settings, "committer"),
+		log: cmp.Or(config.Log, slog.New(slog.DiscardHandler)),
+	}
+	b.view = tree.View{Source: b.cache, Subdir: subdir}
+	if b.clone == nil {
+		return b, deleter{b}, nil
+	}
+	b.view.Source = store.Layered{b.cache, b.clone.Objects}
+	if b.view.Clone, err = b.clone.Conversion(); err != nil {
+		return nil, nil, err
+	}
+	return checkout{b}, deleter{b}, nil
+}
+
+func cleanSubdir(subdir string) (string, error) {
+	clean := names.Normal(path.Clean(strings.Trim(filepath.ToSlash(subdir), "/")))
+	if clean == "." {
+		return "", nil
+	}
+	if err := names.Check(clean); err != nil {
+		return "", fault.New(fault.Usage, "cannot sync the folder %q of a repository: %w", subdir, err).
+			WithHint("give --subdir a path inside the repository, such as docs/wiki")
+	}
+	return clean, nil
+}
+
+// site is how a remote is reached from a bundle.
+type site struct {
+	addr     wire.Address
+	settings *gitconfig.Config
+	clone    *clone.Link
+}
+
+func locate(config Config) (s site, err error) {
+	if s.addr, err = wire.Parse(config.URL); err != nil {
+		return s, err
+	}
+	if s.settings, err = gitconfig.Load(""); err != nil || config.BundleDir == "" {
+		return s, err
+	}
+	repo, err := clone.Find(config.BundleDir)
+	if repo == nil || err != nil {
+		return s, err
+	}
+	remote, addr := repo.RemoteFor(s.addr)
+	trusted := repo.Trusted(s.settings)
+	if trusted {
+		s.addr, s.settings = addr, repo.Config
+	}
+	if remote != "" && config.Subdir == "" {
+		s.clone, err = repo.Follow(remote, config.Branch, config.StateDir, trusted)
+	}
+	return s, err
+}
+
+// CleanURL returns the form of an address to store: absolute, and with no
+// secret. An address that holds a password or a token is refused.
+func CleanURL(url string) (string, error) {
+	addr, err := wire.Parse(url)
+	if err != nil {
+		return "", err
+	}
+	if addr.HasSecret() {
+		return "", fault.New(fault.Usage, "the address of %s holds credentials, which wikisync does not store", addr).
+			WithHint("use %s, and set WIKISYNC_GIT_USERNAME and WIKISYNC_GIT_TOKEN or a Git credential helper", addr)
+	}
+	return addr.String(), nil
+}
+
+// Upstream returns the branch that the clone at dir follows; ok is false if dir
+// is not the root of a clone with a remote. The URL holds no secret: Open finds
+// that in the clone again.
+func Upstream(dir string) (url, branch string, ok bool, err error) {
+	repo, err := clone.Find(dir)
+	if repo == nil || err != nil {
+		return "", "", false, err
+	}
+	addr, branch, ok, err := repo.Upstream()
+	return addr.String(), branch, ok, err
+}
+
+// CreateRemote makes an empty bare repository at a local path, with branch
+// ("" means main) as its default. One that is already there is left as it is.
+func CreateRemote(url, branch string) error {
+	addr, err := wire.Parse(url)
+	if err != nil {
+		return err
+	}
+	if !addr.IsLocal() {
+		return fault.New(fault.Usage, "cannot create %s, which is not a local path", addr).
+			WithHint("create the repository on its server first")
+	}
+	return wire.CreateBare(addr.String(), branch)
+}

@@ -1,0 +1,103 @@
+package clone
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/wikisync/wikisync/backends/git/internal/object"
+	"github.com/wikisync/wikisync/backends/git/internal/store"
+	"github.com/wikisync/wikisync/internal/fault"
+)
+
+// What a link must remember is kept in two text files, each starting with a
+// line that gives its format.
+const (
+	movesFile   = "moves"
+	droppedFile = "dropped"
+	formatLabel = "format "
+	format      = 1
+)
+
+// Moves tells wikisync's own moves of the branch from the user's. A move by
+// the user brings content into the folder; one by wikisync does not.
+type Moves struct {
+	Count uint64
+	Last  object.ID
+}
+
+// moves also makes the file, which marks the folder as a clone for good.
+func (l *Link) moves() (m Moves, err error) {
+	text, err := l.recall(movesFile)
+	if err != nil {
+		return m, err
+	}
+	count, last, _ := strings.Cut(strings.TrimSpace(text), " ")
+	m.Count, err = strconv.ParseUint(count, 10, 64)
+	var ok bool
+	if m.Last, ok = object.ParseID(last); !ok || err != nil {
+		return Moves{}, l.saveMoves(Moves{})
+	}
+	return m, nil
+}
+
+func (l *Link) saveMoves(m Moves) error {
+	return l.remember(movesFile, fmt.Sprintf("%d %s\n", m.Count, m.Last))
+}
+
+// dropped returns the commits that the remote once had and no longer has,
+// after adding some more.
+func (l *Link) dropped(more []object.Commit) (map[object.ID]bool, error) {
+	text, err := l.recall(droppedFile)
+	if err != nil {
+		return nil, err
+	}
+	known := map[object.ID]bool{}
+	for _, id := range parseIDs(text) {
+		known[id] = true
+	}
+	var added strings.Builder
+	for _, commit := range more {
+		if !known[commit.ID] {
+			known[commit.ID] = true
+			fmt.Fprintln(&added, commit.ID)
+		}
+	}
+	if added.Len() == 0 {
+		return known, nil
+	}
+	return known, l.remember(droppedFile, text+added.String())
+}
+
+func (l *Link) recall(name string) (string, error) {
+	path := filepath.Join(l.stateDir, name)
+	data, err := readOptional(path)
+	first, rest, _ := strings.Cut(string(data), "\n")
+	if version, _ := strconv.Atoi(strings.TrimPrefix(first, formatLabel)); version > format {
+		return "", fault.New(fault.NewerFormat, "%s was written by a later release of wikisync", path).WithHint("upgrade wikisync")
+	}
+	// A line that was cut short is left out.
+	return rest[:strings.LastIndexByte(rest, '\n')+1], err
+}
+
+func (l *Link) remember(name, text string) error {
+	if err := os.MkdirAll(l.stateDir, 0o777); err != nil {
+		return err
+	}
+	path := filepath.Join(l.stateDir, name)
+	file, err := os.Create(path + ".new")
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(file, "%s%d\n%s", formatLabel, format, text)
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err = os.Rename(file.Name(), path); err == nil {
+		store.FlushDirs(l.stateDir)
+	}
+	return err
+}

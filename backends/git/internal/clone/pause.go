@@ -1,0 +1,100 @@
+package clone
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/wikisync/wikisync/internal/fault"
+)
+
+// Pause is why a clone must not be synced now. Its zero value means go ahead.
+type Pause struct{ Reason, Hint string }
+
+func (p Pause) fault() error { return fault.New(fault.Refused, "%s", p.Reason).WithHint("%s", p.Hint) }
+
+// Paused looks at the clone afresh, settings included.
+func (l *Link) Paused() (Pause, error) {
+	if err := l.reload(); err != nil {
+		return Pause{}, err
+	}
+	if pause := l.unsupported(); pause.Reason != "" {
+		return pause, nil
+	}
+	return l.busy()
+}
+
+func (l *Link) unsupported() Pause {
+	differs := func(setting, usual string) bool {
+		value := l.Config.Get(setting)
+		return value != "" && !strings.EqualFold(value, usual)
+	}
+	switch {
+	case differs("extensions.objectFormat", "sha1"):
+		return Pause{"the clone uses SHA-256, which wikisync does not support", "sync a repository that uses SHA-1"}
+	case differs("extensions.refStorage", "files"):
+		return Pause{"the clone keeps its refs in a reftable, which wikisync cannot read", "run `git refs migrate --ref-format=files`"}
+	case l.Config.Bool("core.sparseCheckout"):
+		return Pause{"the clone is a sparse checkout, whose absent files would look deleted", "run `git sparse-checkout disable`"}
+	}
+	return Pause{}
+}
+
+func (l *Link) busy() (Pause, error) {
+	for _, operation := range [...]struct{ file, name, undo string }{
+		{"rebase-merge", "rebase", "git rebase --abort"},
+		{"rebase-apply/applying", "`git am`", "git am --abort"},
+		{"rebase-apply", "rebase", "git rebase --abort"},
+		{"MERGE_HEAD", "merge", "git merge --abort"},
+		{"CHERRY_PICK_HEAD", "cherry-pick", "git cherry-pick --abort"},
+		{"REVERT_HEAD", "revert", "git revert --abort"},
+		{"sequencer", "cherry-pick or revert", "git cherry-pick --quit"},
+		{"BISECT_LOG", "bisect", "git bisect reset"},
+	} {
+		if _, err := os.Lstat(l.file("", operation.file)); err == nil {
+			return Pause{"a " + operation.name + " is under way in the clone", "finish it, or run `" + operation.undo + "`"}, nil
+		}
+	}
+	local, err := l.current()
+	if err != nil {
+		return Pause{}, err
+	}
+	if !l.follows(local) {
+		return l.elsewhere(local), nil
+	}
+	return l.unmerged()
+}
+
+func (l *Link) elsewhere(local string) Pause {
+	hint := "run `git switch " + l.Branch + "`"
+	if local == "" {
+		return Pause{"the clone's HEAD is detached", hint}
+	}
+	return Pause{fmt.Sprintf("the clone is on the branch %s, which does not follow %s", local, l.upstream()), hint}
+}
+
+// unmerged finds the conflicts that leave no other trace, as those of `git stash pop` do.
+func (l *Link) unmerged() (Pause, error) {
+	path := l.file("", indexFile)
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && unchanged(l.merged, info) {
+		return Pause{}, nil
+	}
+	name, err := firstUnmerged(path)
+	switch {
+	case errors.Is(err, errIndex):
+		return Pause{err.Error(), "remove " + path + " and run `git reset`, which keeps your files"}, nil
+	case err != nil:
+		return Pause{}, err
+	case name != "":
+		return Pause{fmt.Sprintf("git has an unresolved conflict in %q", name), "resolve it and `git add` the file"}, nil
+	}
+	l.merged = info
+	return Pause{}, nil
+}
+
+func unchanged(before, now fs.FileInfo) bool {
+	return before != nil && os.SameFile(before, now) && before.Size() == now.Size() && before.ModTime().Equal(now.ModTime())
+}

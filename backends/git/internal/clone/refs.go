@@ -1,0 +1,110 @@
+package clone
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/wikisync/wikisync/backends/git/internal/object"
+	"github.com/wikisync/wikisync/internal/fault"
+)
+
+const heads = "refs/heads/"
+
+// file returns where a ref, or the index, is stored under a folder such as "logs".
+func (r *Repo) file(under, name string) string {
+	if strings.HasPrefix(name, "refs/") {
+		return filepath.Join(r.commonDir, under, filepath.FromSlash(name))
+	}
+	return filepath.Join(r.gitDir, under, name)
+}
+
+// target returns the ref that a symbolic ref points to, or "".
+func (r *Repo) target(name string) (string, error) {
+	data, err := readOptional(r.file("", name))
+	target, symbolic := strings.CutPrefix(strings.TrimSpace(string(data)), "ref: ")
+	if !symbolic || !filepath.IsLocal(target) {
+		return "", err
+	}
+	return target, err
+}
+
+// ref returns a ref's value, or zero if there is none.
+func (r *Repo) ref(name string) (object.ID, error) {
+	data, err := readOptional(r.file("", name))
+	if data == nil && err == nil {
+		data, err = r.packedRef(name)
+	}
+	if data == nil || err != nil {
+		return object.ID{}, err
+	}
+	id, ok := object.ParseID(string(bytes.TrimSpace(data)))
+	if !ok {
+		return id, fault.New(fault.Damaged, "the clone's %s does not name a commit", name).WithHint("repair the clone; `git fsck` says more")
+	}
+	return id, nil
+}
+
+func (r *Repo) packedRef(name string) ([]byte, error) {
+	packed, err := readOptional(filepath.Join(r.commonDir, "packed-refs"))
+	before, _, found := bytes.Cut(packed, []byte(" "+name+"\n"))
+	if !found {
+		return nil, err
+	}
+	return before[bytes.LastIndexByte(before, '\n')+1:], nil
+}
+
+// Shallows returns the commits at which a shallow clone's history ends.
+func (r *Repo) Shallows() ([]object.ID, error) {
+	data, err := readOptional(filepath.Join(r.commonDir, "shallow"))
+	return parseIDs(string(data)), err
+}
+
+func parseIDs(text string) (ids []object.ID) {
+	for word := range strings.FieldsSeq(text) {
+		if id, ok := object.ParseID(word); ok {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// displaced returns the values that a ref has left since a time, other than by a known fast-forward.
+func (r *Repo) displaced(name string, since int64) ([]object.ID, error) {
+	log, err := readOptional(r.file("logs", name))
+	var ids []object.ID
+	for line := range strings.Lines(string(log)) {
+		entry, reason, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		fields := strings.Fields(entry)
+		if len(fields) < 4 || strings.HasSuffix(reason, ": fast-forward") {
+			continue
+		}
+		if when, _ := strconv.ParseInt(fields[len(fields)-2], 10, 64); when >= since {
+			ids = append(ids, parseIDs(fields[0])...)
+		}
+	}
+	return ids, err
+}
+
+func (r *Repo) logMove(name string, from, to object.ID, stamp, reason string) error {
+	path, flags := r.file("logs", name), os.O_WRONLY|os.O_APPEND
+	const setting = "core.logAllRefUpdates"
+	if value := r.Config.Get(setting); value == "" || value == "always" || r.Config.Bool(setting) {
+		flags |= os.O_CREATE
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+	}
+	file, err := os.OpenFile(path, flags, 0o666)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(file, "%s %s %s\twikisync: %s\n", from, to, stamp, reason)
+	return errors.Join(err, file.Close())
+}

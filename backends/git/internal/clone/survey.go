@@ -1,0 +1,115 @@
+package clone
+
+import (
+	"math"
+	"slices"
+
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/backends/git/internal/object"
+	"github.com/wikisync/wikisync/backends/git/internal/tree"
+	"github.com/wikisync/wikisync/internal/names"
+)
+
+// clockSlack is how far apart, in seconds, two machines' clocks are taken to be.
+const clockSlack = 7 * 24 * 60 * 60
+
+// Standing is how the clone's branch relates to the remote's.
+type Standing struct {
+	// Base is the latest commit of the clone's branch that the remote has or once had.
+	Base object.ID
+	// Dropped: the remote no longer has Base.
+	Dropped bool
+	// Unpushed is the user's own commits, the branch's tip last, if they may be published.
+	Unpushed []object.Commit
+
+	// obstacle says why they may not.
+	obstacle error
+}
+
+// Survey compares the clone with the remote's head. seen are commits that the
+// remote had at some time; whatever of them it has dropped is noted for good.
+func (l *Link) Survey(view tree.View, p Position, head object.ID, seen ...object.ID) (Standing, error) {
+	own, err := between(view.Source, []object.ID{p.Head}, head)
+	if err != nil {
+		return Standing{}, err
+	}
+	dropped, err := l.learnDropped(view.Source, p, head, own.Commits, seen)
+	if err != nil {
+		return Standing{}, err
+	}
+	for _, commit := range slices.Backward(own.Commits) {
+		if dropped[commit.ID] {
+			return Standing{Base: commit.ID, Dropped: true, obstacle: l.startAfresh("it holds commits that the remote has dropped")}, nil
+		}
+	}
+	s := Standing{Base: own.Base}
+	switch {
+	case len(own.Commits) == 0:
+		return s, nil
+	case own.Broken || own.Base.IsZero() && !head.IsZero():
+		s.obstacle = l.startAfresh("its history does not join the remote's")
+		return s, nil
+	}
+	path, err := unsyncedChange(view, own.Base, p.Head)
+	if path != "" {
+		s.obstacle = notef("its unpushed commits change %q, which wikisync does not sync; publish them with git", path)
+	} else {
+		s.Unpushed = own.Commits
+	}
+	return s, err
+}
+
+func (l *Link) startAfresh(why string) error {
+	return notef("%s, and they are not published; `git reset %s` puts it back on track and keeps your files", why, l.upstream())
+}
+
+// between reads nothing when there is nothing to compare.
+func between(src object.Source, tips []object.ID, head object.ID) (object.Range, error) {
+	rest := slices.DeleteFunc(slices.Clone(tips), func(id object.ID) bool { return id == head || id.IsZero() })
+	if len(rest) > 0 {
+		return object.Between(src, tips, []object.ID{head})
+	}
+	if slices.Contains(tips, head) {
+		return object.Range{Base: head}, nil
+	}
+	return object.Range{}, nil
+}
+
+// learnDropped also reads the tracking ref's log, which knows of a rewrite that
+// the user has already fetched.
+func (l *Link) learnDropped(src object.Source, p Position, head object.ID, own []object.Commit, seen []object.ID) (map[object.ID]bool, error) {
+	tips := append([]object.ID{p.Tracking}, seen...)
+	if len(own) > 0 {
+		oldest := int64(math.MaxInt64)
+		for _, commit := range own {
+			oldest = min(oldest, commit.Time)
+		}
+		displaced, err := l.displaced(p.trackingRef, oldest-clockSlack)
+		if err != nil {
+			return nil, err
+		}
+		tips = append(tips, displaced...)
+	}
+	lost, err := between(src, tips, head)
+	if err != nil || len(own)+len(lost.Commits) == 0 {
+		return nil, err
+	}
+	return l.dropped(lost.Commits)
+}
+
+// unsyncedChange names a path, such as a submodule, whose change between two
+// commits would be undone by a merge made of synced files.
+func unsyncedChange(view tree.View, a, b object.ID) (string, error) {
+	for range 2 {
+		changes, err := view.Diff(a, b)
+		if err != nil {
+			return "", err
+		}
+		i := slices.IndexFunc(changes.Files, func(f backends.File) bool { return f.Problem != nil && !names.Reserved(f.Path) })
+		if i >= 0 {
+			return changes.Files[i].Path, nil
+		}
+		a, b = b, a
+	}
+	return "", nil
+}

@@ -1,0 +1,16 @@
+//go:build !windows
+
+package clone
+
+import (
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+const nativeCRLF = false
+
+func owned(info fs.FileInfo) bool {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return !ok || int(stat.Uid) == os.Geteuid()
+}

@@ -1,0 +1,39 @@
+package pack
+
+import "github.com/wikisync/wikisync/backends/git/internal/object"
+
+const (
+	generationBytes = 4 << 20
+	entryOverhead   = 100
+)
+
+type base struct {
+	typ  object.Type
+	data []byte
+}
+
+// baseCache keeps the objects that deltas were last built on, in two
+// generations. An object of any size is kept for a turn, since the next delta
+// of a chain needs it.
+type baseCache struct {
+	young, old map[position]base
+	bytes      int
+}
+
+func (c *baseCache) get(at position) (base, bool) {
+	hit, ok := c.young[at]
+	if !ok {
+		if hit, ok = c.old[at]; ok {
+			c.put(at, hit)
+		}
+	}
+	return hit, ok
+}
+
+func (c *baseCache) put(at position, value base) {
+	if c.young == nil || c.bytes > generationBytes {
+		c.young, c.old, c.bytes = map[position]base{}, c.young, 0
+	}
+	c.young[at] = value
+	c.bytes += len(value.data) + entryOverhead
+}

@@ -1,0 +1,129 @@
+package pack
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/sha1"
+	"encoding/binary"
+	"io"
+	"slices"
+	"sort"
+
+	"github.com/wikisync/wikisync/backends/git/internal/object"
+)
+
+const (
+	indexSignature = "\xfftOc\x00\x00\x00\x02"
+	indexHeader    = len(indexSignature) + 256*4
+	idSize         = len(object.ID{})
+	farOffset      = 1 << 31
+)
+
+// placed says where in a pack an object is.
+type placed struct {
+	id     object.ID
+	crc    uint32
+	offset int64
+}
+
+// writeIndex writes a version 2 index, sorting objects in place.
+func writeIndex(w io.Writer, objects []placed, packSum object.ID) error {
+	slices.SortFunc(objects, func(a, b placed) int { return bytes.Compare(a.id[:], b.id[:]) })
+	sum := sha1.New()
+	out := bufio.NewWriterSize(io.MultiWriter(w, sum), 32<<10)
+	put := func(n uint32) { out.Write(binary.BigEndian.AppendUint32(out.AvailableBuffer(), n)) }
+	out.WriteString(indexSignature)
+	for first := range 256 {
+		put(uint32(sort.Search(len(objects), func(i int) bool { return int(objects[i].id[0]) > first })))
+	}
+	for i := range objects {
+		out.Write(objects[i].id[:])
+	}
+	for _, o := range objects {
+		put(o.crc)
+	}
+	var far []byte
+	for _, o := range objects {
+		if o.offset < farOffset {
+			put(uint32(o.offset))
+			continue
+		}
+		put(farOffset | uint32(len(far)/8))
+		far = binary.BigEndian.AppendUint64(far, uint64(o.offset))
+	}
+	out.Write(far)
+	out.Write(packSum[:])
+	if err := out.Flush(); err != nil {
+		return err
+	}
+	_, err := w.Write(sum.Sum(nil))
+	return err
+}
+
+// index reads only the parts of an index file that lookups need.
+type index struct {
+	file    io.ReaderAt
+	ends    [256]uint32
+	buckets map[byte][]byte // by first byte: the IDs, then their offsets
+}
+
+func readIndex(file io.ReaderAt, size int64) (*index, error) {
+	var head [indexHeader]byte
+	if _, err := file.ReadAt(head[:], 0); err != nil || !bytes.HasPrefix(head[:], []byte(indexSignature)) {
+		return nil, damaged("its index has no header")
+	}
+	x := &index{file: file, buckets: map[byte][]byte{}}
+	for i := range x.ends {
+		x.ends[i] = binary.BigEndian.Uint32(head[len(indexSignature)+4*i:])
+	}
+	if !slices.IsSorted(x.ends[:]) || size < x.table(idSize+8)+2*trailerSize {
+		return nil, damaged("its index is cut short")
+	}
+	return x, nil
+}
+
+// table returns where a table starts, given the bytes per object before it.
+func (x *index) table(before int) int64 {
+	return int64(indexHeader) + int64(before)*int64(x.ends[255])
+}
+
+// find returns an object's offset, or zero.
+func (x *index) find(id object.ID) (int64, error) {
+	bucket, err := x.bucket(id[0])
+	if err != nil {
+		return 0, err
+	}
+	count := len(bucket) / (idSize + 4)
+	i, found := sort.Find(count, func(i int) int { return bytes.Compare(id[:], bucket[i*idSize:][:idSize]) })
+	if !found {
+		return 0, nil
+	}
+	offset := int64(binary.BigEndian.Uint32(bucket[count*idSize+4*i:]))
+	if offset < farOffset {
+		return offset, nil
+	}
+	var far [8]byte
+	_, err = x.file.ReadAt(far[:], x.table(idSize+8)+8*(offset-farOffset))
+	return int64(binary.BigEndian.Uint64(far[:])), err
+}
+
+func (x *index) bucket(first byte) ([]byte, error) {
+	var start int64
+	if first > 0 {
+		start = int64(x.ends[first-1])
+	}
+	count := int(int64(x.ends[first]) - start)
+	bucket, cached := x.buckets[first]
+	if cached || count == 0 {
+		return bucket, nil
+	}
+	bucket = make([]byte, count*(idSize+4))
+	if _, err := x.file.ReadAt(bucket[:count*idSize], x.table(0)+start*int64(idSize)); err != nil {
+		return nil, err
+	}
+	if _, err := x.file.ReadAt(bucket[count*idSize:], x.table(idSize+4)+start*4); err != nil {
+		return nil, err
+	}
+	x.buckets[first] = bucket
+	return bucket, nil
+}

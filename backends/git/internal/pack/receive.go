@@ -1,0 +1,166 @@
+package pack
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/sha1"
+	"encoding/binary"
+	"errors"
+	"hash"
+	"io"
+
+	"github.com/wikisync/wikisync/backends/git/internal/object"
+)
+
+// Receive stores a self-contained pack in dir, hashing every object in it. The
+// index that it leads to has no CRCs, which only `git repack` would read.
+func Receive(dir string, r io.Reader) (*Draft, error) {
+	draft, err := newDraft(dir)
+	if err != nil {
+		return nil, err
+	}
+	in := &intake{draft: draft, source: r, onOffset: map[int64][]int{}, onID: map[object.ID][]int{}}
+	if err = in.scan(); err == nil {
+		err = in.resolve()
+	}
+	if err != nil || in.failure != nil {
+		draft.Discard()
+		if in.failure != nil {
+			return nil, in.failure
+		}
+		return nil, damaged("%w", err)
+	}
+	return draft, nil
+}
+
+// intake is one pack on its way in.
+type intake struct {
+	draft   *Draft
+	source  io.Reader
+	size    int64
+	failure error // of the source itself
+
+	// The deltas that wait for a base, as places in draft.objects.
+	onOffset map[int64][]int
+	onID     map[object.ID][]int
+}
+
+// Read copies what it reads to the draft.
+func (in *intake) Read(buf []byte) (int, error) {
+	n, err := in.source.Read(buf)
+	in.size += int64(n)
+	if _, writeErr := in.draft.file.Write(buf[:n]); writeErr != nil {
+		err = writeErr
+	}
+	if err != nil && !errors.Is(err, io.EOF) && in.failure == nil {
+		in.failure = err
+	}
+	return n, err
+}
+
+func (in *intake) scan() error {
+	r := bufio.NewReaderSize(in, 64<<10)
+	var head [headerSize]byte
+	if _, err := io.ReadFull(r, head[:]); err != nil || !bytes.HasPrefix(head[:], []byte(signature)) {
+		return errors.New("it has no header")
+	}
+	s := scanner{sum: sha1.New(), scratch: make([]byte, 32<<10)}
+	for i := range int(binary.BigEndian.Uint32(head[len(signature):])) {
+		offset := in.size - int64(r.Buffered())
+		p, id, err := s.next(r, offset)
+		switch {
+		case err != nil:
+			return err
+		case p.baseOffset != 0:
+			in.onOffset[p.baseOffset] = append(in.onOffset[p.baseOffset], i)
+		case p.typ.IsDelta():
+			in.onID[p.baseID] = append(in.onID[p.baseID], i)
+		}
+		in.draft.objects = append(in.draft.objects, placed{id: id, offset: offset})
+	}
+	// The objects' own hashes vouch for them, so the checksum is only a name.
+	_, err := io.ReadFull(r, in.draft.Sum[:])
+	return err
+}
+
+type scanner struct {
+	zlib    Inflater
+	sum     hash.Hash
+	scratch []byte
+	limited io.LimitedReader
+	id      object.ID
+}
+
+// next passes over one object and returns its ID, unless it is a delta.
+func (s *scanner) next(r *bufio.Reader, offset int64) (prefix, object.ID, error) {
+	p, err := readPrefix(r, offset)
+	if err != nil {
+		return p, object.ID{}, err
+	}
+	stream, err := s.zlib.Open(r)
+	if err != nil {
+		return p, object.ID{}, err
+	}
+	s.sum.Reset()
+	s.sum.Write(object.Header(p.typ, p.size))
+	s.limited = io.LimitedReader{R: stream, N: p.size + 1}
+	n, err := io.CopyBuffer(s.sum, &s.limited, s.scratch)
+	if err == nil && n != p.size {
+		err = errors.New("an object has the wrong size")
+	}
+	if err != nil || p.typ.IsDelta() {
+		return p, object.ID{}, err
+	}
+	s.sum.Sum(s.id[:0])
+	return p, s.id, nil
+}
+
+// resolve names the deltas depth first, so that each base is still cached.
+func (in *intake) resolve() error {
+	objects := in.draft.objects
+	offsets := map[object.ID]int64{}
+	pack := &body{file: in.draft.file, size: in.size, find: func(id object.ID) (int64, error) { return offsets[id], nil }}
+	var decoder Decoder
+	var ready []int
+	release := func(base placed) {
+		ready = append(ready, in.onOffset[base.offset]...)
+		delete(in.onOffset, base.offset)
+		if waiting, ok := in.onID[base.id]; ok {
+			ready, offsets[base.id] = append(ready, waiting...), base.offset
+			delete(in.onID, base.id)
+		}
+	}
+	for i := range objects {
+		if !objects[i].id.IsZero() {
+			release(objects[i])
+		}
+		for len(ready) > 0 {
+			delta := &objects[ready[len(ready)-1]]
+			ready = ready[:len(ready)-1]
+			typ, data, err := decoder.read(position{pack, delta.offset}, MaxInMemory)
+			if err != nil {
+				return err
+			}
+			delta.id = object.Hash(typ, data)
+			release(*delta)
+		}
+	}
+	if len(in.onOffset)+len(in.onID) > 0 {
+		return errors.New("a delta has no base")
+	}
+	return nil
+}
+
+// Join makes one pack of several, keeping their deltas.
+func Join(dir string, packs []*Pack) (*Draft, error) {
+	parts, count := []io.Reader{nil}, 0
+	for _, p := range packs {
+		if err := errors.Join(p.openIndex(), p.openBody()); err != nil {
+			return nil, err
+		}
+		count += int(p.index.ends[255])
+		parts = append(parts, io.NewSectionReader(p.body.file, headerSize, max(p.body.size-headerSize-trailerSize, 0)))
+	}
+	parts[0] = bytes.NewReader(header(count))
+	return Receive(dir, io.MultiReader(append(parts, bytes.NewReader(make([]byte, trailerSize)))...))
+}

@@ -1,0 +1,117 @@
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/klauspost/compress/zlib"
+	"github.com/sourcegraph/conc/iter"
+
+	"github.com/wikisync/wikisync/backends/git/internal/object"
+	"github.com/wikisync/wikisync/backends/git/internal/pack"
+)
+
+// looseLimit is the count from which git, too, keeps a fetch as a pack.
+const looseLimit = 100
+
+// Import copies into the clone the objects that it lacks, durably.
+func (r *Repo) Import(src object.Source, refs []object.Ref) error {
+	r.scan()
+	refs = slices.DeleteFunc(slices.Clone(refs), r.has)
+	info, err := os.Stat(r.dir)
+	if err != nil || len(refs) == 0 {
+		return err
+	}
+	// Objects are read-only, and as widely readable as their folder.
+	seal := func(file *os.File) error { return errors.Join(file.Chmod(info.Mode().Perm()&0o444), file.Sync()) }
+	if len(refs) < looseLimit {
+		return r.importLoose(src, refs, info.Mode(), seal)
+	}
+	dir := filepath.Join(r.dir, "pack")
+	w := pack.NewWriter(dir)
+	defer w.Discard()
+	for _, ref := range refs {
+		if err := w.Copy(src, ref); err != nil {
+			return err
+		}
+	}
+	draft, err := w.Finish()
+	if err == nil {
+		_, err = draft.Install("pack-"+draft.Sum.String(), seal)
+	}
+	FlushDirs(dir)
+	return err
+}
+
+func (r *Repo) has(ref object.Ref) bool {
+	for _, p := range r.packs {
+		if found, _ := p.Has(ref.ID); found {
+			return true
+		}
+	}
+	// A loose object is read, because a crash can leave git's own empty.
+	return slices.ContainsFunc(r.dirs, func(dir string) bool {
+		_, err := r.loose.read(loosePath(dir, ref.ID), ref.Type, ref.ID, object.NoLimit)
+		return !absent(err)
+	})
+}
+
+func (r *Repo) importLoose(src object.Source, refs []object.Ref, dirMode fs.FileMode, seal func(*os.File) error) error {
+	var files []*os.File
+	defer func() {
+		for _, file := range files {
+			file.Close()
+			os.Remove(file.Name())
+		}
+	}()
+	z, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed) // the level is valid
+	for _, ref := range refs {
+		data, err := src.Get(ref.Type, ref.ID, object.NoLimit)
+		if err != nil {
+			return err
+		}
+		file, err := writeLoose(r.dir, z, ref.Type, data)
+		if file != nil {
+			files = append(files, file)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	sealed := iter.Mapper[*os.File, error]{MaxGoroutines: flushers}.Map(files, func(file **os.File) error {
+		return errors.Join(seal(*file), (*file).Close())
+	})
+	if err := errors.Join(sealed...); err != nil {
+		return err
+	}
+	dirs := []string{r.dir}
+	for i, ref := range refs {
+		path := loosePath(r.dir, ref.ID)
+		dir := filepath.Dir(path)
+		if os.Mkdir(dir, dirMode.Perm()) == nil {
+			_ = os.Chmod(dir, dirMode) // only matters to other users of a shared clone
+		}
+		if err := os.Rename(files[i].Name(), path); err != nil {
+			return err
+		}
+		dirs = append(dirs, dir)
+	}
+	FlushDirs(dirs...)
+	return nil
+}
+
+// flushers run together so that a journal can commit their work at once.
+const flushers = 16
+
+// FlushDirs makes renames durable, on the systems that can flush a folder.
+func FlushDirs(dirs ...string) {
+	iter.Iterator[string]{MaxGoroutines: min(flushers, len(dirs))}.ForEach(dirs, func(path *string) {
+		if dir, err := os.Open(*path); err == nil {
+			_ = dir.Sync()
+			dir.Close()
+		}
+	})
+}

@@ -1,0 +1,139 @@
+package tree
+
+import (
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/backends/git/internal/attr"
+	"github.com/wikisync/wikisync/backends/git/internal/object"
+	"github.com/wikisync/wikisync/internal/names"
+)
+
+// A revision is a blob's ID, with a letter for a mode other than the plain one.
+func modeMark(mode backends.Mode) string {
+	switch mode {
+	case backends.Executable:
+		return "x"
+	case backends.Link:
+		return "l"
+	}
+	return ""
+}
+
+func fileOf(path string, entry object.Entry) backends.File {
+	file := backends.File{Path: path}
+	switch entry.Mode {
+	case filemode.Executable:
+		file.Mode = backends.Executable
+	case filemode.Symlink:
+		file.Mode = backends.Link
+	}
+	file.Rev = entry.ID.String() + modeMark(file.Mode)
+	file.Version = file.Rev
+	return file
+}
+
+func gitMode(mode backends.Mode) filemode.FileMode {
+	switch mode {
+	case backends.Executable:
+		return filemode.Executable
+	case backends.Link:
+		return filemode.Symlink
+	}
+	return filemode.Regular
+}
+
+// ParseRevision returns the blob that a revision names, and the file at that revision.
+func ParseRevision(path, revision string) (object.ID, backends.File, bool) {
+	for _, mode := range [...]backends.Mode{backends.Regular, backends.Executable, backends.Link} {
+		hex, marked := strings.CutSuffix(revision, modeMark(mode))
+		if id, ok := object.ParseID(hex); ok && marked {
+			return id, backends.File{Path: path, Mode: mode, Rev: revision, Version: revision}, true
+		}
+	}
+	return object.ID{}, backends.File{}, false
+}
+
+// problem says why a node cannot sync, or returns nil. path is in the repository.
+func (v View) problem(path string, n node, rules attr.Rules) *backends.Problem {
+	const rename = "rename it in the repository with git"
+	name := v.inBundle(path)
+	fail := func(kind backends.ProblemKind, message, hint string) *backends.Problem {
+		return &backends.Problem{Path: name, Kind: kind, Message: message, Hint: hint}
+	}
+	switch err := names.Check(name); {
+	case garbled(n.Name):
+		return fail(backends.BadName, "the name is not one that a file can have", rename)
+	case err != nil && names.Reserved(name):
+		return fail(backends.Skipped, err.Error(), "")
+	case err != nil:
+		return fail(backends.BadName, err.Error(), rename)
+	case len(n.twins) > 0:
+		return fail(backends.Duplicate, "the repository has this name twice, in spellings that look the same", "remove or rename one of them with git")
+	case n.Mode == filemode.Submodule:
+		return fail(backends.Skipped, "it is a submodule", "")
+	case spells(n.key, ".gitmodules", "gitmod", "gi7eba"):
+		return fail(backends.Skipped, "it describes submodules", "")
+	case hidesGitDir(n.key):
+		return fail(backends.BadName, "Windows would take part of the name for .git", "rename it")
+	case n.IsTree() && isAttributes(n.key):
+		return fail(backends.BadName, "Git allows no folder of this name", "rename it")
+	case n.IsTree() || n.Mode == filemode.Symlink:
+		return nil
+	}
+	switch set := rules.Of(path); {
+	case set.Filter() != "":
+		return fail(backends.Skipped, "git stores it through the filter "+set.Filter(), "commit and push it with git")
+	case v.Clone != nil && set.Rewritten():
+		return fail(backends.Skipped, "git rewrites it on checkout (ident or working-tree-encoding)", "commit and push it with git")
+	}
+	return nil
+}
+
+func hidesGitDir(name string) bool {
+	return strings.Contains(name, `\`) && names.Reserved(strings.ReplaceAll(name, `\`, "/"))
+}
+
+// spells reports whether `git fsck` would take name for a special file: by
+// case, invisible marks, what NTFS ignores, or one of two NTFS short names.
+func spells(name, special, short, hashed string) bool {
+	if !strings.ContainsAny(name, `~\`) && name[0] != '.' && name[0] < 0x80 {
+		return false
+	}
+	for part := range strings.SplitSeq(name, `\`) {
+		part, _, _ = strings.Cut(strings.ToLower(strings.Map(visible, part)), ":")
+		part = strings.TrimRight(part, ". ")
+		stem, digits, shortened := strings.Cut(part, "~")
+		if part == special || shortened && len(part) == 8 && digits != "" && strings.Trim(digits, "0123456789") == "" &&
+			(stem == short || strings.HasPrefix(hashed, stem)) {
+			return true
+		}
+	}
+	return false
+}
+
+func visible(r rune) rune {
+	if r >= 0x200c && r <= 0x200f || r >= 0x202a && r <= 0x202e || r >= 0x206a && r <= 0x206f || r == 0xfeff {
+		return -1
+	}
+	return r
+}
+
+// describe returns a node as a listing shows it. A sound folder has no File.
+func (v View) describe(path string, n node, rules attr.Rules) (file backends.File, listed bool) {
+	if !n.exists() {
+		return file, false
+	}
+	problem := v.problem(path, n, rules)
+	if problem == nil && n.IsTree() {
+		return file, false
+	}
+	file = fileOf(v.inBundle(path), n.Entry)
+	if problem != nil {
+		file.Problem, file.Version = problem, ""
+		file.Rev += "!" + string(problem.Kind)
+	}
+	return file, true
+}

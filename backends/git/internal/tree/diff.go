@@ -1,0 +1,120 @@
+package tree
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/backends/git/internal/attr"
+	"github.com/wikisync/wikisync/backends/git/internal/object"
+	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/names"
+)
+
+// maxEntries stops a small repository whose trees repeat one another endlessly.
+const maxEntries = 2_000_000
+
+// Changes is what differs between two trees.
+type Changes struct {
+	Files []backends.File
+	Gone  []string
+}
+
+// Diff compares two commits, reading only the folders that differ. From the
+// zero ID it lists everything.
+func (v View) Diff(from, to object.ID) (Changes, error) {
+	before, err := object.TreeOf(v.Source, from)
+	if err != nil {
+		return Changes{}, err
+	}
+	after, err := object.TreeOf(v.Source, to)
+	if err != nil {
+		return Changes{}, err
+	}
+	d := differ{View: v}
+	err = d.walk("", side{before, v.rootRules()}, side{after, v.rootRules()}, false)
+	return d.Changes, err
+}
+
+type differ struct {
+	View
+	Changes
+	visited int
+}
+
+// side is one version of a folder, with the attributes that it inherits.
+type side struct {
+	tree  object.ID
+	rules attr.Rules
+}
+
+// walk compares a folder. ruled: attributes differ, so equal entries may not list alike.
+func (d *differ) walk(dir string, from, to side, ruled bool) error {
+	if from.tree == to.tree && (!ruled || to.tree.IsZero()) {
+		return nil
+	}
+	olds, oldFile, err := d.open(dir, &from)
+	if err != nil {
+		return err
+	}
+	news, newFile, err := d.open(dir, &to)
+	if err != nil {
+		return err
+	}
+	ruled = ruled || oldFile != newFile
+	if len(dir) < len(d.Subdir) {
+		key, _, _ := strings.Cut(strings.TrimPrefix(d.Subdir[len(dir):], "/"), "/")
+		next := news.find(key)
+		if next.exists() && (!next.IsTree() || len(next.twins) > 0) {
+			return notAFolder(names.Join(dir, key))
+		}
+		return d.walk(names.Join(dir, key), side{olds.find(key).Subtree(), from.rules}, side{next.Subtree(), to.rules}, ruled)
+	}
+	if d.visited += max(len(olds), len(news)); d.visited > maxEntries {
+		return fault.New(fault.Unsupported, "the repository has more than %d files and folders", maxEntries).
+			WithHint("sync a part of it with --subdir")
+	}
+	return object.Pair(olds, news, compareNodes, func(before, after node) error {
+		if !ruled && before.Entry == after.Entry && slices.Equal(before.twins, after.twins) {
+			return nil
+		}
+		path := names.Join(dir, cmp.Or(before.key, after.key))
+		oldTree, newTree := d.report(path, before, after, from.rules, to.rules)
+		return d.walk(path, side{oldTree, from.rules}, side{newTree, to.rules}, ruled)
+	})
+}
+
+// open reads a folder and adds its attribute file, which it also returns, to the side's rules.
+func (d *differ) open(dir string, s *side) (nodes folder, file object.ID, err error) {
+	if nodes, err = d.folder(s.tree); err != nil {
+		return nil, file, err
+	}
+	file = nodes.find(attr.FileName).attributes()
+	s.rules, err = d.rules(s.rules, dir, file)
+	return nodes, file, err
+}
+
+// report notes what became of one name, and returns the folders to look into.
+func (d *differ) report(path string, before, after node, oldRules, newRules attr.Rules) (oldTree, newTree object.ID) {
+	was, wasListed := d.describe(path, before, oldRules)
+	now, isListed := d.describe(path, after, newRules)
+	switch {
+	case isListed && was.Rev != now.Rev:
+		d.Files = append(d.Files, now)
+	case wasListed && !isListed:
+		d.Gone = append(d.Gone, was.Path)
+	}
+	if !wasListed {
+		oldTree = before.Subtree()
+	}
+	if !isListed {
+		newTree = after.Subtree()
+	}
+	return oldTree, newTree
+}
+
+func notAFolder(path string) error {
+	return fault.New(fault.Refused, "%s is not a plain folder in the repository", path).
+		WithHint("choose another --subdir, or repair that path with git")
+}

@@ -1,0 +1,221 @@
+package tree
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/backends/git/internal/attr"
+	"github.com/wikisync/wikisync/backends/git/internal/object"
+	"github.com/wikisync/wikisync/internal/names"
+)
+
+const (
+	folderMode = filemode.Dir
+	// maxAttributeLine is the length from which `git fsck` fails an attribute file.
+	maxAttributeLine = 2048
+)
+
+// Sink takes the objects that edits make.
+type Sink interface {
+	Add(typ object.Type, id object.ID, data []byte) error
+}
+
+// Put writes one file. A fault of that file alone is in the Result, and leaves
+// the tree as it was.
+func (r *Root) Put(put backends.Put, sink Sink) (backends.Result, error) {
+	result := backends.Result{File: backends.File{Path: put.Path}}
+	d, n, err := r.admit(put)
+	if _, own := errors.AsType[*backends.Problem](err); own || errors.Is(err, errChanged) {
+		result.Err = err
+		return result, nil
+	} else if err != nil {
+		return result, err
+	}
+	data, err := put.Load()
+	if result.Err = err; err == nil && isAttributes(n.key) {
+		result.Err = checkAttributes(put, data)
+	}
+	if result.Err != nil {
+		return result, nil
+	}
+	old := d.find(n.key)
+	if data, err = r.clean(d, n, old.ID, data); err != nil {
+		return result, err
+	}
+	n.ID = object.Hash(object.BlobType, data)
+	if n.ID != old.ID {
+		err = sink.Add(object.BlobType, n.ID, data)
+	}
+	if n.Entry != old.Entry {
+		d.edit(n.key, n, data)
+	}
+	result.File = fileOf(put.Path, n.Entry)
+	return result, err
+}
+
+// errChanged is one path's staleness, as opposed to that of the whole remote.
+var errChanged = fmt.Errorf("%w", backends.ErrStale)
+
+// admit finds where a file goes and the node that it will be.
+func (r *Root) admit(put backends.Put) (*dir, node, error) {
+	if err := names.Check(put.Path); err != nil {
+		return nil, node{}, &backends.Problem{Path: put.Path, Kind: backends.BadName, Message: err.Error(), Hint: "rename it"}
+	}
+	path := names.Normal(put.Path)
+	d, err := r.place(path)
+	if err != nil {
+		return nil, node{}, err
+	}
+	rules, err := r.rules(d)
+	if err != nil {
+		return nil, node{}, err
+	}
+	key := names.Base(path)
+	old := d.find(key)
+	n := node{key: key, Entry: object.Entry{Name: key, Mode: gitMode(put.Mode)}}
+	for _, candidate := range [...]node{old, n} {
+		if !candidate.exists() {
+			continue
+		}
+		if problem := r.view.problem(names.Join(d.path, key), candidate, rules); problem != nil {
+			return nil, n, problem
+		}
+	}
+	if sub := d.subs[key]; old.IsTree() || sub != nil && sub.dirty {
+		return nil, n, badName(put.Path, "it is a folder in the repository")
+	}
+	if old.exists() != (put.Old != nil) || old.exists() && fileOf(path, old.Entry).Rev != put.Old.Rev {
+		return nil, n, errChanged
+	}
+	if old.exists() {
+		n.Name = old.Name
+	}
+	return d, n, nil
+}
+
+func checkAttributes(put backends.Put, data []byte) error {
+	sound := len(data) <= maxAttributes && put.Mode != backends.Link
+	for line := range bytes.Lines(data) {
+		sound = sound && len(line) < maxAttributeLine
+	}
+	if sound {
+		return nil
+	}
+	return &backends.Problem{
+		Path: put.Path, Kind: backends.Rejected, Message: "Git would not accept it as an attribute file",
+		Hint: fmt.Sprintf("make it a plain file under 1 MiB, with lines shorter than %d bytes", maxAttributeLine),
+	}
+}
+
+func (r *Root) clean(d *dir, n node, previous object.ID, data []byte) ([]byte, error) {
+	if r.view.Clone == nil || n.Mode == filemode.Symlink {
+		return data, nil
+	}
+	rules, err := r.rules(d)
+	if err != nil {
+		return nil, err
+	}
+	return r.view.Clone.Endings.Clean(rules.Of(names.Join(d.path, n.key)), data, func() ([]byte, error) {
+		if previous.IsZero() {
+			return nil, nil
+		}
+		return r.view.Source.Get(object.BlobType, previous, object.NoLimit)
+	})
+}
+
+// Remove takes out one file, unless it differs from its description.
+func (r *Root) Remove(file backends.File) (backends.Result, error) {
+	result := backends.Result{File: file}
+	d, err := r.place(file.Path)
+	if problem, own := errors.AsType[*backends.Problem](err); own {
+		if problem.Kind != backends.BadName {
+			result.Err = problem
+		}
+		return result, nil
+	} else if err != nil {
+		return result, err
+	}
+	rules, err := r.rules(d)
+	if err != nil {
+		return result, err
+	}
+	n := d.find(names.Base(file.Path))
+	switch now, listed := r.view.describe(names.Join(d.path, n.key), n, rules); {
+	case !listed:
+	case now.Problem != nil:
+		result.Err = now.Problem
+	case now.Rev != file.Rev:
+		result.Err = backends.ErrStale
+	default:
+		d.edit(n.key, node{}, nil)
+	}
+	return result, nil
+}
+
+func (d *dir) edit(key string, n node, content []byte) {
+	if d.edits == nil {
+		d.edits = map[string]node{}
+	}
+	d.edits[key] = n
+	if key == attr.FileName {
+		d.attributes = append([]byte{}, content...)
+		d.forgetRules()
+	}
+	for ; d != nil && !d.dirty; d = d.parent {
+		d.dirty = true
+	}
+}
+
+func (d *dir) forgetRules() {
+	d.rules = nil
+	for _, sub := range d.subs {
+		sub.forgetRules()
+	}
+}
+
+// Finish writes the edited folders. It returns the root tree, and whether that is new.
+func (r *Root) Finish(sink Sink) (id object.ID, changed bool, err error) {
+	if !r.top.dirty {
+		return r.top.id, false, nil
+	}
+	id, err = r.top.write(sink)
+	return id, id != r.top.id, err
+}
+
+// write returns the zero ID for a folder left empty, which only the root may be.
+func (d *dir) write(sink Sink) (object.ID, error) {
+	entries := make([]object.Entry, 0, len(d.stored)+len(d.edits))
+	for _, n := range d.stored {
+		_, edited := d.edits[n.key]
+		if sub := d.subs[n.key]; !edited && (sub == nil || !sub.dirty) {
+			entries = append(append(entries, n.Entry), n.twins...)
+		}
+	}
+	for _, n := range d.edits {
+		if n.exists() {
+			entries = append(entries, n.Entry)
+		}
+	}
+	for _, sub := range d.subs {
+		if !sub.dirty {
+			continue
+		}
+		id, err := sub.write(sink)
+		if err != nil {
+			return id, err
+		}
+		if !id.IsZero() {
+			entries = append(entries, object.Entry{Name: sub.name, ID: id, Mode: folderMode})
+		}
+	}
+	if len(entries) == 0 && d.parent != nil {
+		return object.ID{}, nil
+	}
+	data := object.EncodeTree(entries)
+	id := object.Hash(object.TreeType, data)
+	return id, sink.Add(object.TreeType, id, data)
+}

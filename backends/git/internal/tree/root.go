@@ -1,0 +1,156 @@
+package tree
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/backends/git/internal/attr"
+	"github.com/wikisync/wikisync/backends/git/internal/object"
+	"github.com/wikisync/wikisync/internal/names"
+)
+
+// Root is one commit's tree, read as far as it is used, and open to edits.
+type Root struct {
+	view View
+	top  *dir
+}
+
+// dir is a folder that has been read.
+type dir struct {
+	path   string // in the repository
+	name   string // as the parent spells it
+	id     object.ID
+	parent *dir
+	stored folder
+	// edits override stored; the zero node removes an entry.
+	edits map[string]node
+	subs  map[string]*dir
+	// attributes is the content of an attribute file among the edits.
+	attributes []byte
+	// rules is nil until it is needed.
+	rules *attr.Rules
+	dirty bool
+}
+
+// Open starts on a commit's tree. The zero ID has an empty one.
+func (v View) Open(commit object.ID) (*Root, error) {
+	id, err := object.TreeOf(v.Source, commit)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := v.folder(id)
+	if err != nil {
+		return nil, err
+	}
+	return &Root{view: v, top: &dir{id: id, stored: stored}}, nil
+}
+
+func (d *dir) find(key string) node {
+	if n, edited := d.edits[key]; edited {
+		return n
+	}
+	return d.stored.find(key)
+}
+
+// place returns the folder that holds a bundle's path, or would. Where
+// something else stands in the way it fails with a *backends.Problem.
+func (r *Root) place(path string) (*dir, error) {
+	d := r.top
+	for key := range strings.SplitSeq(names.Dir(names.Join(r.view.Subdir, path)), "/") {
+		if key == "" {
+			continue
+		}
+		sub := d.subs[key]
+		if sub == nil || d.edits[key].exists() {
+			var err error
+			if sub, err = r.enter(d, key, path); err != nil {
+				return nil, err
+			}
+		}
+		d = sub
+	}
+	return d, nil
+}
+
+func (r *Root) enter(parent *dir, key, goal string) (*dir, error) {
+	sub := &dir{path: names.Join(parent.path, key), name: key, parent: parent}
+	n := parent.find(key)
+	if !n.exists() {
+		n = node{key: key, Entry: object.Entry{Name: key, Mode: folderMode}}
+	}
+	if len(sub.path) <= len(r.view.Subdir) {
+		if !n.IsTree() || len(n.twins) > 0 {
+			return nil, notAFolder(sub.path)
+		}
+	} else if problem := r.obstacle(sub.path, n); problem != nil {
+		problem.Message = problem.Path + " is in the way: " + problem.Message
+		problem.Path = goal
+		return nil, problem
+	}
+	var err error
+	sub.name, sub.id = n.Name, n.ID
+	if sub.stored, err = r.view.folder(n.ID); err != nil {
+		return nil, err
+	}
+	if parent.subs == nil {
+		parent.subs = map[string]*dir{}
+	}
+	parent.subs[key] = sub
+	return sub, nil
+}
+
+// obstacle says why a node cannot hold files.
+func (r *Root) obstacle(path string, n node) *backends.Problem {
+	if problem := r.view.problem(path, n, attr.Rules{}); problem != nil {
+		return problem
+	}
+	if !n.IsTree() {
+		return badName(r.view.inBundle(path), "it is a file in the repository")
+	}
+	return nil
+}
+
+func badName(path, message string) *backends.Problem {
+	return &backends.Problem{Path: path, Kind: backends.BadName, Message: message, Hint: "rename one of them"}
+}
+
+func isAttributes(key string) bool { return spells(key, attr.FileName, "gitatt", "gi7d29") }
+
+func (r *Root) rules(d *dir) (attr.Rules, error) {
+	if d == nil {
+		return r.view.rootRules(), nil
+	}
+	if d.rules == nil {
+		rules, err := r.rules(d.parent)
+		if err != nil {
+			return rules, err
+		}
+		if d.attributes != nil {
+			rules = rules.With(d.path, d.attributes)
+		} else if rules, err = r.view.rules(rules, d.path, d.find(attr.FileName).attributes()); err != nil {
+			return rules, err
+		}
+		d.rules = &rules
+	}
+	return *d.rules, nil
+}
+
+// Has reports whether there is a file or folder at path.
+func (r *Root) Has(path string) bool {
+	d, err := r.place(path)
+	return err == nil && d.find(names.Base(path)).exists()
+}
+
+// Smudge returns a file's blob as the working copy would hold it.
+func (r *Root) Smudge(path string, blob []byte) ([]byte, error) {
+	d, err := r.place(path)
+	// A path that this tree has no room for takes the rules of the root.
+	if _, blocked := errors.AsType[*backends.Problem](err); blocked {
+		d = r.top
+	} else if err != nil {
+		return nil, err
+	}
+	rules, err := r.rules(d)
+	return r.view.Clone.Endings.Smudge(rules.Of(path), blob), err
+}

@@ -1,0 +1,169 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/backends/git/internal/attr"
+	"github.com/wikisync/wikisync/backends/git/internal/object"
+	"github.com/wikisync/wikisync/backends/git/internal/pack"
+	"github.com/wikisync/wikisync/backends/git/internal/tree"
+	"github.com/wikisync/wikisync/internal/gitconfig"
+	"github.com/wikisync/wikisync/internal/names"
+)
+
+// deleter holds its backend in a field, so that neither can be asserted to be the other.
+type deleter struct{ backend *backend }
+
+func (d deleter) Delete(ctx context.Context, batch backends.Batch, removals []backends.File) (backends.Receipt, error) {
+	return d.backend.write(ctx, batch, removals)
+}
+
+func (b *backend) Write(ctx context.Context, batch backends.Batch) (backends.Receipt, error) {
+	return b.write(ctx, batch, nil)
+}
+
+func (b *backend) write(ctx context.Context, batch backends.Batch, removals []backends.File) (backends.Receipt, error) {
+	defer b.enter()()
+	results, err := b.publish(ctx, batch, removals)
+	if errors.Is(err, object.ErrMissing) {
+		err = backends.ErrStale
+	}
+	return backends.Receipt{Cursor: b.at.String(), Results: results}, err
+}
+
+func (b *backend) publish(ctx context.Context, batch backends.Batch, removals []backends.File) ([]backends.Result, error) {
+	if !b.at.known || ctx.Err() != nil {
+		return nil, cmp.Or(ctx.Err(), backends.ErrStale)
+	}
+	if err := b.tidy(b.since.head, b.at.head); err != nil {
+		return nil, err
+	}
+	w, err := b.cache.NewWriter()
+	if err != nil {
+		return nil, err
+	}
+	defer w.Discard()
+	root, results, err := b.edit(ctx, w, batch.Puts, removals)
+	if err != nil {
+		return nil, err
+	}
+	top, changed, err := root.Finish(w)
+	if err != nil {
+		return nil, err
+	}
+	unpushed := b.standing.Unpushed
+	if batch.Unsettled {
+		unpushed = nil
+	}
+	if !changed && len(unpushed) == 0 {
+		return results, nil
+	}
+	commit, err := b.commit(w, top, unpushed, batch.Message)
+	if err == nil {
+		err = b.push(ctx, w, commit)
+	}
+	if err != nil {
+		return nil, err
+	}
+	b.at.head, b.headTree = commit, nil
+	b.at.relist = b.at.relist || slices.ContainsFunc(results, func(r backends.Result) bool { return r.Err == nil && isAttributes(r.File.Path) })
+	if len(unpushed) > 0 {
+		b.standing.Unpushed = nil
+		b.at.base, b.at.moves = b.position.Head, b.position.Moves.Count
+	}
+	return results, nil
+}
+
+func isAttributes(path string) bool { return names.Base(path) == attr.FileName }
+
+// edit applies a batch to the listed tree, with a Result for each Put and then each removal.
+func (b *backend) edit(ctx context.Context, w *pack.Writer, puts []backends.Put, removals []backends.File) (root *tree.Root, results []backends.Result, err error) {
+	step := func(do func() error) {
+		if err = cmp.Or(err, ctx.Err()); err == nil {
+			err = b.repairing(ctx, do)
+		}
+	}
+	step(func() (err error) {
+		root, err = b.view.Open(b.at.head)
+		return err
+	})
+	results = make([]backends.Result, len(puts), len(puts)+len(removals))
+	// Attribute files go first, because they say how the others are stored.
+	for _, first := range [...]bool{true, false} {
+		for i, put := range puts {
+			if isAttributes(put.Path) != first {
+				continue
+			}
+			put.Load = sync.OnceValues(put.Load)
+			step(func() (err error) {
+				results[i], err = root.Put(put, w)
+				return err
+			})
+		}
+	}
+	failed := slices.ContainsFunc(results, func(r backends.Result) bool { return r.Err != nil })
+	for _, file := range removals {
+		result := backends.Result{File: file, Err: backends.ErrStale}
+		if !failed {
+			step(func() (err error) {
+				result, err = root.Remove(file)
+				return err
+			})
+		}
+		results = append(results, result)
+	}
+	return root, results, err
+}
+
+// commit returns the branch's next head, with everything that it needs in w.
+func (b *backend) commit(w *pack.Writer, top object.ID, unpushed []object.Commit, message string) (object.ID, error) {
+	parents := slices.DeleteFunc([]object.ID{b.at.head}, object.ID.IsZero)
+	if len(unpushed) > 0 {
+		if err := b.copyCommits(w, unpushed); err != nil {
+			return object.ID{}, err
+		}
+		tip := unpushed[len(unpushed)-1]
+		extends := b.standing.Base == b.at.head
+		if extends && tip.Tree == top {
+			return tip.ID, nil
+		}
+		if extends {
+			parents = nil
+		}
+		parents = append(parents, tip.ID)
+	}
+	if top.IsZero() {
+		top = object.Hash(object.TreeType, nil)
+		if err := w.Add(object.TreeType, top, nil); err != nil {
+			return object.ID{}, err
+		}
+	}
+	data := object.EncodeCommit(top, parents, b.author, b.committer, time.Now(), cmp.Or(strings.TrimSpace(message), "Sync"))
+	id := object.Hash(object.CommitType, data)
+	return id, w.Add(object.CommitType, id, data)
+}
+
+func (b *backend) copyCommits(w *pack.Writer, commits []object.Commit) error {
+	refs, err := object.Introduced(b.view.Source, commits)
+	for i := 0; i < len(refs) && err == nil; i++ {
+		err = w.Copy(b.view.Source, refs[i])
+	}
+	return err
+}
+
+// person finds the user's identity where git would, for the role "author" or "committer".
+func person(settings *gitconfig.Config, role string) object.Person {
+	find := func(field string) string {
+		value := cmp.Or(os.Getenv(strings.ToUpper("GIT_"+role+"_"+field)), settings.Get(role+"."+field), settings.Get("user."+field))
+		return strings.Trim(value, "<> \t\r\n")
+	}
+	return object.Person{Name: cmp.Or(find("name"), "wikisync"), Email: cmp.Or(find("email"), os.Getenv("EMAIL"), "wikisync@localhost")}
+}
