@@ -1,0 +1,113 @@
+package feishu
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/feishuapi"
+)
+
+// answer is a file's history back to after, as it stood at a server second.
+type answer struct {
+	after     version
+	revisions []feishuapi.Revision
+	second    int64
+	err       error
+}
+
+func (b *backend) History(ctx context.Context, req backends.HistoryRequest) ([]backends.File, error) {
+	own := parseVersion(req.File.Version)
+	token, _ := parseRev(req.File.Rev)
+	if token = cmp.Or(own.token, token); token == "" {
+		return nil, backends.ErrNoHistory
+	}
+	after := parseVersion(req.After)
+	if after.token != token {
+		after = version{token: token} // another file once had this path
+	}
+	known, ok := b.answers[req.File.Version]
+	delete(b.answers, req.File.Version)
+	if !ok || known.after != after {
+		known = b.ask(ctx, after)
+	}
+	if known.err != nil {
+		return nil, known.err
+	}
+	base, err := b.locate(ctx, after, known.revisions)
+	if err != nil {
+		return nil, err
+	}
+	return known.files(req.File, base+1), nil
+}
+
+// files describes the readable revisions from index first on.
+func (a answer) files(asked backends.File, first int) (files []backends.File) {
+	last := latest(a.revisions)
+	for i := first; i <= last; i++ {
+		r := a.revisions[i]
+		file := backends.File{Path: asked.Path, Rev: outdatedRev(a.after.token), Version: version{token: a.after.token, id: r.ID()}.String()}
+		switch {
+		case !r.IsContent() || r.Deleted:
+			continue
+		case file.Version == asked.Version:
+			file = asked
+		case i == last:
+			file.Rev, file.Unsure = revOf(a.after.token, r.Second()), r.Second() >= a.second
+		}
+		files = append(files, file)
+	}
+	return files
+}
+
+func (b *backend) ask(ctx context.Context, after version) answer {
+	started := time.Now()
+	revisions, err := b.revisions(ctx, after)
+	return answer{after: after, revisions: revisions, second: b.api.Clock.At(started), err: err}
+}
+
+// revisions returns the history of v's file, at least back to v.
+func (b *backend) revisions(ctx context.Context, v version) ([]feishuapi.Revision, error) {
+	revisions, err := b.api.History(ctx, v.token, v.startsAt)
+	refusals := []feishuapi.Kind{feishuapi.Gone, feishuapi.Denied, feishuapi.Scope, feishuapi.Invalid}
+	if slices.Contains(refusals, feishuapi.KindOf(err)) || err == nil && latest(revisions) < 0 {
+		b.historyWorked = time.Time{}
+		return nil, backends.ErrNoHistory
+	}
+	if err == nil {
+		b.historyWorked = time.Now()
+	}
+	return revisions, err
+}
+
+// candidates returns the indexes of the revisions that may hold v's content.
+func (v version) candidates(revisions []feishuapi.Revision) (indexes []int) {
+	for i := max(v.start(revisions), 0); i < len(revisions); i++ {
+		// Nothing empty is stored, so a size of 0 is one that Drive left out.
+		if r := revisions[i]; r.IsContent() && !r.Deleted && (int64(r.Size) == v.size || r.Size == 0) {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+// locate returns v's index in revisions. If it has expired, it returns an
+// earlier one or -1, so that nothing after v is ever passed over.
+func (b *backend) locate(ctx context.Context, v version, revisions []feishuapi.Revision) (int, error) {
+	start := v.start(revisions)
+	if v.hash.IsZero() {
+		return start, nil
+	}
+	candidates := v.candidates(revisions)
+	if slices.Equal(candidates, []int{start}) {
+		return start, nil
+	}
+	for _, i := range candidates {
+		if _, same, err := b.holds(ctx, v, revisions[i].ID()); same || err != nil {
+			return i, err
+		}
+	}
+	return start, nil
+}

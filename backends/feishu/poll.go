@@ -1,0 +1,103 @@
+package feishu
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/wikisync/wikisync/internal/feishuapi"
+	"github.com/wikisync/wikisync/internal/names"
+)
+
+const (
+	// pollShare of the budget goes to polls, and the rest to full walks.
+	pollShare = 0.5
+	// coldSeats in each poll are kept for ordinary files, however many logs there are.
+	coldSeats = 50
+)
+
+// PollInterval is described at Open.
+func (b *backend) PollInterval() time.Duration { return b.timeToEarn(1, pollShare) }
+
+func (b *backend) timeToEarn(calls int, share float64) time.Duration {
+	const day, never = 24 * time.Hour, 3650 // days; keeps the product in range
+	return time.Duration(min(float64(calls)/(share*b.api.DailyShare()), never) * float64(day))
+}
+
+func (b *backend) walkDue(cached *tree) bool {
+	age := time.Since(cached.Walked)
+	return age < 0 || age >= b.timeToEarn(cached.Cost, 1-pollShare)
+}
+
+// poll makes one call about known entries, and takes out of the tree each
+// folder in which one has changed.
+func (b *backend) poll(ctx context.Context) error {
+	root := feishuapi.Entry{Token: b.tree.Root, Type: feishuapi.TypeFolder}
+	watched, parents := b.tree.nextWatched(feishuapi.PageSize - 1)
+	metas, err := b.api.Describe(ctx, append(watched, root))
+	if err != nil {
+		return err
+	}
+	if state := metas[root.Token].State; !exists(state) {
+		return b.rootLost(state)
+	}
+	for _, entry := range watched {
+		meta, parent := metas[entry.Token], parents[entry.Token]
+		switch {
+		case meta.State == feishuapi.Denied && b.tree.refuses(entry.Token):
+		case meta.State == feishuapi.Gone || meta.State == feishuapi.Denied:
+			// It may have gone with any folder above it.
+			for range names.MaxDepth {
+				delete(b.tree.Folders, parent)
+				parent = parents[parent]
+			}
+		case meta.State != feishuapi.None:
+		case meta.Name != entry.Name || entry.Type == feishuapi.TypeFile && meta.Modified != entry.Modified:
+			delete(b.tree.Folders, parent)
+		}
+	}
+	return nil
+}
+
+func (t *tree) refuses(token string) bool {
+	return t.Folders[token] != nil && t.Folders[token].Refusal != ""
+}
+
+// nextWatched picks the entries for one poll. Logs and indexes, which nearly
+// every write touches, come first, with twins, which are often about to go.
+func (t *tree) nextWatched(seats int) (watched []feishuapi.Entry, parents map[string]string) {
+	var hot, cold []feishuapi.Entry
+	parents = map[string]string{}
+	for _, token := range slices.Sorted(maps.Keys(t.Folders)) {
+		if t.Folders[token] == nil {
+			continue
+		}
+		groups := groupByName(t.Folders[token].Entries)
+		for _, name := range slices.Sorted(maps.Keys(groups)) {
+			group := groups[name]
+			switch {
+			case !syncs(group[0]):
+			case len(group) > 1 || names.IsLog(name) || names.IsIndex(name):
+				hot = append(hot, group...)
+			default:
+				cold = append(cold, group...)
+			}
+			for _, entry := range group {
+				parents[entry.Token] = token
+			}
+		}
+	}
+	watched = rotate(hot, &t.Hot, seats-min(len(cold), coldSeats))
+	return append(watched, rotate(cold, &t.Cold, seats-len(watched))...), parents
+}
+
+// rotate takes up to n entries from *next on, going round, and advances *next.
+func rotate(entries []feishuapi.Entry, next *int, n int) (taken []feishuapi.Entry) {
+	for range min(n, len(entries)) {
+		*next %= len(entries)
+		taken = append(taken, entries[*next])
+		*next++
+	}
+	return taken
+}

@@ -1,0 +1,114 @@
+package feishu
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/digest"
+	"github.com/wikisync/wikisync/internal/feishuapi"
+)
+
+// readAttempts bounds the pursuit of a file that keeps changing.
+const readAttempts = 2
+
+func (b *backend) Read(ctx context.Context, file backends.File, limit int64) (data []byte, _ backends.File, err error) {
+	if file.Problem != nil {
+		return nil, file, file.Problem
+	}
+	if file.Version == "" {
+		data, file, err = b.readLatest(ctx, file, limit)
+	} else {
+		data, err = b.readVersion(ctx, parseVersion(file.Version), limit)
+	}
+	switch kind := feishuapi.KindOf(err); {
+	case err == nil:
+		b.strikes = 0
+		return data, file, nil
+	case errors.Is(err, feishuapi.ErrTooLarge):
+		err = &backends.Problem{Path: file.Path, Kind: backends.TooLarge, Message: fmt.Sprintf("the file is over the limit of %d bytes", limit), Hint: "shrink it or take it out of the folder in Drive"}
+	case kind == feishuapi.Gone:
+		err = backends.ErrStale
+	case kind == feishuapi.Denied:
+		err = &backends.Problem{Path: file.Path, Kind: backends.Unreadable, Message: err.Error(), Hint: "in the file's permission settings in Drive, allow downloads"}
+	case kind != feishuapi.Silent && b.isolated(err):
+		err = problemOf(file.Path, backends.Unreadable, err)
+	}
+	return nil, file, err
+}
+
+// readLatest downloads once the second of the file's time is over, so that any
+// later write shows in a listing. The first few files of a run are then checked
+// for a write since the listing. For the rest such a write leaves newer bytes
+// under an older Rev, which costs one more read next run and loses nothing: the
+// Version is true to the bytes, and a Put on that Rev is stale.
+func (b *backend) readLatest(ctx context.Context, file backends.File, limit int64) ([]byte, backends.File, error) {
+	token, modified := parseRev(file.Rev)
+	if token == "" {
+		return nil, file, backends.ErrStale
+	}
+	b.reads++
+	for attempt := 1; ; attempt++ {
+		if err := b.api.Clock.WaitOut(ctx, modified); err != nil {
+			return nil, file, err
+		}
+		started := time.Now()
+		data, err := b.api.Download(ctx, token, "", limit)
+		if err != nil {
+			return nil, file, err
+		}
+		now := modified
+		if b.reads <= fewFiles {
+			metas, err := b.api.Describe(ctx, []feishuapi.Entry{{Token: token, Type: feishuapi.TypeFile}})
+			if err != nil {
+				return nil, file, err
+			}
+			now = max(now, int64(metas[token].Modified))
+		}
+		if now > modified && attempt < readAttempts {
+			modified = now
+			continue
+		}
+		file.Rev, file.Unsure = revOf(token, modified), now > modified || b.api.Clock.At(started) <= modified
+		if file.Unsure {
+			modified-- // the bytes may not be the last of their second
+		}
+		file.Version = contentVersion(token, modified, data).String()
+		return data, file, nil
+	}
+}
+
+func (b *backend) readVersion(ctx context.Context, v version, limit int64) ([]byte, error) {
+	switch {
+	case v.token == "":
+		return nil, backends.ErrStale
+	case v.id != "":
+		return b.api.Download(ctx, v.token, v.id, limit)
+	case v.size > limit:
+		return nil, feishuapi.ErrTooLarge
+	}
+	if data, same, err := b.holds(ctx, v, ""); same || err != nil {
+		return data, err
+	}
+	revisions, err := b.revisions(ctx, v)
+	if err != nil && !errors.Is(err, backends.ErrNoHistory) {
+		return nil, err
+	}
+	for _, i := range v.candidates(revisions) {
+		if data, same, err := b.holds(ctx, v, revisions[i].ID()); same || err != nil {
+			return data, err
+		}
+	}
+	return nil, backends.ErrStale
+}
+
+// holds reports whether a revision, or the latest if id is empty, has v's content.
+func (b *backend) holds(ctx context.Context, v version, id string) (data []byte, same bool, err error) {
+	data, err = b.api.Download(ctx, v.token, id, v.size)
+	if errors.Is(err, feishuapi.ErrTooLarge) || feishuapi.KindOf(err) == feishuapi.Gone {
+		return nil, false, nil
+	}
+	return data, err == nil && digest.Of(data) == v.hash, err
+}

@@ -1,0 +1,134 @@
+package feishu
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/feishuapi"
+	"github.com/wikisync/wikisync/internal/names"
+)
+
+// upload is one Put on its way. It keeps no content, so a batch need not fit in memory.
+type upload struct {
+	path string
+	// folder is a token, and name is spelled as Drive has it.
+	folder, name string
+	// old is what an overwrite replaces, and base its version; both are zero for a new file.
+	old  backends.File
+	base version
+	// checked is the server second at which base was last seen under its name.
+	checked int64
+
+	// content describes the bytes sent, and id is Drive's name for them, if it gave one.
+	content version
+	id      string
+	// sent is a server second no earlier than the upload.
+	sent int64
+}
+
+func (up *upload) isNew() bool { return up.base.token == "" }
+
+// version names what was written.
+func (up *upload) version() version {
+	if up.id == "" {
+		return up.content
+	}
+	return version{token: up.content.token, id: up.id}
+}
+
+type stored struct{ token, id string }
+
+// send uploads exactly once, if it can tell.
+func (w *writing) send(ctx context.Context, up *upload, data []byte) error {
+	up.content = contentVersion(up.base.token, w.api.Clock.Now()-1, data)
+	// Overwrites are noted too: a tenant that cannot overwrite makes a twin instead.
+	n := &note{Folder: up.folder, Name: names.Normal(up.name), Type: feishuapi.TypeFile, Size: up.content.size, Hash: up.content.hash, Replace: up.base.token}
+	if err := w.record(n); err != nil {
+		return err
+	}
+	answered := false
+	write := func() (stored, error) {
+		token, id, err := w.api.Upload(ctx, feishuapi.Upload{Folder: up.folder, Name: up.name, Replace: up.base.token, Data: data})
+		w.noteOutcome(n, token, err)
+		answered = err == nil
+		return stored{token, id}, err
+	}
+	look := func() (stored, error) {
+		if up.isNew() {
+			return w.findCreated(ctx, n)
+		}
+		return w.findOverwritten(ctx, up)
+	}
+	result, err := untilClear(ctx, w.api, write, look)
+	if err != nil {
+		return err
+	}
+	up.content.token, up.id, up.sent = result.token, result.id, w.lastChange
+	// The last call of an upload in blocks is known to leave the version out at times.
+	unversioned := answered && result.id == "" && len(data) <= feishuapi.MaxSingleUpload
+	if !up.isNew() && (result.token != up.base.token || unversioned) {
+		w.noOverwrite = fault.New(fault.Unsupported, "%s: this tenant cannot overwrite a file in place, so %s cannot be updated safely", w.url, up.path).
+			WithHint("ask Feishu or Lark support to enable overwriting by file token; until then use --pull-only")
+		w.noOverwrite.RetryAt = time.Now().Add(time.Hour)
+		return w.noOverwrite
+	}
+	return nil
+}
+
+func (w *writing) noteOutcome(n *note, token string, err error) {
+	refused := feishuapi.KindOf(err) != feishuapi.None && !feishuapi.MayHaveLanded(err)
+	n.made, n.doubt = token, n.doubt || err != nil && !refused
+	if !refused {
+		w.lastChange = w.api.Clock.Now()
+	}
+}
+
+// findCreated looks for the file that a create with no clear answer made.
+func (w *writing) findCreated(ctx context.Context, n *note) (stored, error) {
+	f, err := w.relist(ctx, n.Folder)
+	if err != nil {
+		return stored{}, err
+	}
+	found := f.named(n.Name)
+	for _, entry := range found {
+		if ours, err := w.madeBy(ctx, entry, n); err != nil {
+			return stored{}, err
+		} else if ours {
+			n.made = entry.Token
+			return stored{token: n.made}, nil
+		}
+	}
+	if len(found) > 0 {
+		return stored{}, backends.ErrStale
+	}
+	return stored{}, nil
+}
+
+// findOverwritten looks for the revision that an overwrite with no clear answer made.
+func (w *writing) findOverwritten(ctx context.Context, up *upload) (stored, error) {
+	revisions, err := w.revisions(ctx, up.content)
+	if errors.Is(err, backends.ErrNoHistory) {
+		return w.findWithoutHistory(ctx, up)
+	}
+	for _, i := range up.content.candidates(revisions) {
+		r := revisions[i]
+		if r.Second() <= up.content.from || r.ID() == up.base.id {
+			continue
+		}
+		if _, same, err := w.holds(ctx, up.content, r.ID()); same || err != nil {
+			return stored{up.base.token, r.ID()}, err
+		}
+	}
+	return stored{}, err
+}
+
+// findWithoutHistory allows another attempt only if the file is still untouched.
+func (w *writing) findWithoutHistory(ctx context.Context, up *upload) (stored, error) {
+	if _, same, err := w.holds(ctx, up.content, ""); same || err != nil {
+		return stored{token: up.base.token}, err
+	}
+	return stored{}, w.compare(ctx, up.folder, up.old)
+}

@@ -1,0 +1,184 @@
+// Package feishuapi makes Drive calls that can be trusted: one at a time and
+// within the app's rate, tried again where that is safe, and never reporting a
+// failure as success.
+package feishuapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
+
+	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/feishuauth"
+)
+
+const (
+	defaultRate = 5
+	// Attempts is how often a call with an unclear outcome is made.
+	Attempts = 4
+	// busyAttempts is how often a call is made that the server turns away for now.
+	busyAttempts = 10
+	// maxPause is the longest wait that a call sits through.
+	maxPause = time.Minute
+)
+
+// Client calls Drive for one remote, from one goroutine at a time.
+type Client struct {
+	Clock Clock
+
+	app    feishuauth.App
+	tokens *feishuauth.Source
+	gate   *gate
+	rate   int
+	budget int
+	log    *slog.Logger
+	calls  atomic.Int64
+}
+
+// New uses no network. budget is the app's allowance of idle calls a day.
+func New(app feishuauth.App, identity string, budget int, log *slog.Logger) (*Client, error) {
+	setting := cmp.Or(strings.TrimSpace(os.Getenv("WIKISYNC_FEISHU_RATE")), strconv.Itoa(defaultRate))
+	rate, err := strconv.Atoi(setting)
+	if err != nil || rate < 1 {
+		return nil, fault.New(fault.Usage, "WIKISYNC_FEISHU_RATE is %q", setting).WithHint("unset it, or give a whole number of calls a second, 1 or more")
+	}
+	tokens, err := feishuauth.NewSource(app, identity)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{app: app, tokens: tokens, gate: gateOf(app.API, tokens.AppID()), rate: rate, budget: budget, log: log}
+	c.gate.join(c, budget)
+	return c, nil
+}
+
+// Close gives up this client's share of the budget.
+func (c *Client) Close() { c.gate.leave(c) }
+
+// Calls counts the Drive requests made, failed ones too.
+func (c *Client) Calls() int { return int(c.calls.Load()) }
+
+// Rate is the limit in calls a second.
+func (c *Client) Rate() int { return c.rate }
+
+// DailyShare is this client's part of the app's budget, in calls a day.
+func (c *Client) DailyShare() float64 { return c.gate.share(c.budget) }
+
+// operation describes one Drive call.
+type operation struct {
+	what, scope string
+	// once: repeating the call after an unclear outcome could do it twice.
+	once bool
+	// file, if set, receives a download of at most limit bytes.
+	file  *[]byte
+	limit int64
+	// send builds the request afresh for each attempt.
+	send func(ctx context.Context, sdk *larkcore.Config, token larkcore.RequestOptionFunc) error
+}
+
+// call carries out op and returns the data of its reply.
+func call[T any](ctx context.Context, c *Client, op operation) (T, error) {
+	tries := map[Kind]int{}
+	for {
+		var data T
+		f, err := c.attempt(ctx, op, &data, tries[busy]+1 >= busyAttempts)
+		if f == nil {
+			return data, err
+		}
+		tries[f.kind]++
+		if tries[f.kind] >= op.patience(f) {
+			return *new(T), c.explain(op, f)
+		}
+		if f.kind == badToken {
+			c.tokens.Reject()
+		} else if err := c.Backoff(ctx, tries[f.kind]); err != nil {
+			return *new(T), err
+		}
+	}
+}
+
+// patience is how many attempts may end in this failure.
+func (op operation) patience(f *failure) int {
+	switch {
+	case f.kind == busy || f.kind == throttled:
+		return busyAttempts
+	case f.kind == badToken || f.kind == garbled:
+		return 3
+	case op.once || f.kind != Unclear && f.kind != Silent:
+		return 1
+	case f.timedOut:
+		return 2 // the app's other bundles wait meanwhile
+	}
+	return Attempts
+}
+
+// Backoff waits, with jitter, before the attempt that follows the nth.
+func (c *Client) Backoff(ctx context.Context, n int) error {
+	pause := max(time.Second/time.Duration(c.rate), 10*time.Millisecond) << min(n-1, 5)
+	return feishuauth.Sleep(ctx, pause/2+rand.N(pause))
+}
+
+// attempt makes one request. It returns a failure to weigh, or an error that is final.
+func (c *Client) attempt(ctx context.Context, op operation, data any, lastChance bool) (f *failure, err error) {
+	token, err := c.tokens.Token(ctx)
+	if err != nil {
+		return nil, err
+	}
+	signed := larkcore.WithTenantAccessToken(token)
+	if c.tokens.IsUser() {
+		signed = larkcore.WithUserAccessToken(token)
+	}
+	waitErr := c.gate.pass(ctx, c.rate, func() {
+		if f, err = c.send(ctx, op, signed, data); f == nil {
+			return
+		}
+		if f.kind == monthlyQuota || f.kind == busy && lastChance || (f.kind == busy || f.kind == throttled) && f.reset > maxPause {
+			c.gate.quota = quotaStop(c.app.Brand, f, time.Now())
+			f, err = nil, c.gate.quota
+		} else if f.kind == throttled {
+			c.gate.paused = time.Now().Add(f.reset)
+		}
+	})
+	return f, cmp.Or(waitErr, err)
+}
+
+func (c *Client) send(ctx context.Context, op operation, signed larkcore.RequestOptionFunc, data any) (*failure, error) {
+	x := &exchange{transport: c.gate.transport, timeout: c.app.Timeout, fileLimit: -1}
+	if op.file != nil {
+		x.fileLimit = op.limit
+	}
+	sdk := &larkcore.Config{
+		BaseUrl: c.app.API, AppId: c.tokens.AppID(), AppType: larkcore.AppTypeSelfBuilt,
+		HttpClient: x, Logger: silence{}, Serializable: &larkcore.DefaultSerialization{},
+	}
+	started := time.Now()
+	if err := op.send(ctx, sdk, signed); !errors.Is(err, errTaken) {
+		return nil, fault.New(fault.Other, "cannot build the request to %s: %w", op.what, err)
+	}
+	c.calls.Add(1)
+	if date, err := http.ParseTime(x.header.Get("Date")); err == nil {
+		c.Clock.observe(date, started)
+	}
+	if x.err != nil && (ctx.Err() != nil || errors.Is(x.err, ErrTooLarge)) {
+		return nil, cmp.Or(ctx.Err(), x.err)
+	}
+	f := c.judge(x, data)
+	outcome := "ok"
+	if f != nil {
+		outcome = f.words
+	} else if op.file != nil {
+		*op.file = x.body
+	}
+	c.log.DebugContext(ctx, "drive call", "to", op.what, "outcome", outcome, "took", time.Since(started),
+		"log_id", c.tokens.Quote(x.header.Get("X-Tt-Logid")))
+	return f, nil
+}

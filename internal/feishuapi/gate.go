@@ -1,0 +1,92 @@
+package feishuapi
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/feishuauth"
+)
+
+// gate is what all clients of one app share: Drive counts calls by app.
+type gate struct {
+	transport *http.Transport
+	// turn admits one call at a time, in order of arrival, and guards the fields below it.
+	turn chan struct{}
+	// finished holds the end of each call of the last second. Counting from a
+	// call's end keeps the rate wherever in its flight the server counted it.
+	finished []time.Time
+	paused   time.Time
+	quota    *fault.Error
+
+	mu      sync.Mutex
+	budgets map[*Client]int
+}
+
+type gateKey struct{ api, appID string }
+
+// gates is process-wide because the limits are: bundles know nothing of each other.
+var gates sync.Map
+
+func gateOf(api, appID string) *gate {
+	fresh := &gate{
+		transport: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute},
+		turn:      make(chan struct{}, 1),
+		budgets:   map[*Client]int{},
+	}
+	shared, _ := gates.LoadOrStore(gateKey{api, appID}, fresh)
+	return shared.(*gate)
+}
+
+// pass runs call when its turn has come and the rate allows.
+func (g *gate) pass(ctx context.Context, rate int, call func()) error {
+	select {
+	case g.turn <- struct{}{}:
+		defer func() { <-g.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if g.quota != nil && time.Now().Before(g.quota.RetryAt) {
+		return g.quota
+	}
+	for len(g.finished) > 0 && time.Since(g.finished[0]) > time.Second {
+		g.finished = g.finished[1:]
+	}
+	wait := time.Until(g.paused)
+	if n := len(g.finished); n >= rate {
+		wait = max(wait, time.Until(g.finished[n-rate].Add(time.Second)))
+	}
+	if err := feishuauth.Sleep(ctx, wait); err != nil {
+		return err
+	}
+	call()
+	g.finished = append(g.finished, time.Now())
+	return nil
+}
+
+func (g *gate) join(c *Client, budget int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.budgets[c] = budget
+}
+
+func (g *gate) leave(c *Client) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	delete(g.budgets, c)
+	if len(g.budgets) == 0 {
+		g.transport.CloseIdleConnections()
+	}
+}
+
+// share divides the smallest budget that any open client names among them all.
+func (g *gate) share(budget int) float64 {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, other := range g.budgets {
+		budget = min(budget, other)
+	}
+	return float64(budget) / float64(max(len(g.budgets), 1))
+}

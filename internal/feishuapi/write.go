@@ -1,0 +1,186 @@
+package feishuapi
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"hash/adler32"
+	"net/http"
+	"strconv"
+
+	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
+	larkdrive "github.com/larksuite/oapi-sdk-go/v3/service/drive/v1"
+)
+
+const (
+	// MaxSingleUpload is the size above which a file goes up in blocks.
+	MaxSingleUpload = 20 << 20
+
+	uploadScope = "drive:file:upload"
+	parentType  = "explorer"
+)
+
+// Upload is the content and place of a file.
+type Upload struct {
+	Folder, Name string
+	// Replace is the token of the file to overwrite; empty creates one.
+	Replace string
+	Data    []byte
+}
+
+type uploadReply struct {
+	Token       string `json:"file_token"`
+	Version     text   `json:"version"`
+	DataVersion text   `json:"data_version"`
+}
+
+func (r *uploadReply) complete() bool { return r.Token != "" }
+
+type prepareReply struct {
+	ID        string `json:"upload_id"`
+	BlockSize int    `json:"block_size"`
+}
+
+func (r *prepareReply) complete() bool { return r.ID != "" && r.BlockSize > 0 }
+
+func checksum(data []byte) *string {
+	return new(strconv.FormatUint(uint64(adler32.Checksum(data)), 10))
+}
+
+// Upload stores a file. The version may be empty. It never repeats a request
+// that MayHaveLanded: the caller must look first.
+func (c *Client) Upload(ctx context.Context, up Upload) (token, version string, err error) {
+	if err := needTokens(up.Folder); err != nil {
+		return "", "", err
+	}
+	info := larkdrive.FileUploadInfo{FileName: &up.Name, ParentType: new(parentType), ParentNode: &up.Folder, Size: new(len(up.Data))}
+	if up.Replace != "" {
+		info.FileToken = &up.Replace
+	}
+	var reply uploadReply
+	if len(up.Data) > MaxSingleUpload {
+		reply, err = c.uploadBlocks(ctx, info, up.Data)
+	} else {
+		reply, err = call[uploadReply](ctx, c, operation{what: "upload a file", scope: uploadScope, once: true,
+			send: func(ctx context.Context, sdk *larkcore.Config, token larkcore.RequestOptionFunc) error {
+				body := &larkdrive.UploadAllFileReqBody{
+					FileName: info.FileName, ParentType: info.ParentType, ParentNode: info.ParentNode, Size: info.Size,
+					FileToken: info.FileToken, Checksum: checksum(up.Data), File: bytes.NewReader(up.Data),
+				}
+				_, err := larkdrive.New(sdk).File.UploadAll(ctx, larkdrive.NewUploadAllFileReqBuilder().Body(body).Build(), token)
+				return err
+			}})
+	}
+	return reply.Token, string(cmp.Or(reply.Version, reply.DataVersion)), err
+}
+
+func (c *Client) uploadBlocks(ctx context.Context, info larkdrive.FileUploadInfo, data []byte) (uploadReply, error) {
+	plan, err := call[prepareReply](ctx, c, operation{what: "start an upload", scope: uploadScope,
+		send: func(ctx context.Context, sdk *larkcore.Config, token larkcore.RequestOptionFunc) error {
+			_, err := larkdrive.New(sdk).File.UploadPrepare(ctx, larkdrive.NewUploadPrepareFileReqBuilder().FileUploadInfo(&info).Build(), token)
+			return err
+		}})
+	blocks := 0
+	for ; err == nil && len(data) > 0; blocks++ {
+		block := data[:min(plan.BlockSize, len(data))]
+		data = data[len(block):]
+		_, err = call[struct{}](ctx, c, operation{what: "upload a block", scope: uploadScope,
+			send: func(ctx context.Context, sdk *larkcore.Config, token larkcore.RequestOptionFunc) error {
+				body := &larkdrive.UploadPartFileReqBody{UploadId: &plan.ID, Seq: &blocks, Size: new(len(block)), Checksum: checksum(block), File: bytes.NewReader(block)}
+				_, err := larkdrive.New(sdk).File.UploadPart(ctx, larkdrive.NewUploadPartFileReqBuilder().Body(body).Build(), token)
+				return err
+			}})
+	}
+	if err != nil {
+		return uploadReply{}, err
+	}
+	return call[uploadReply](ctx, c, operation{what: "finish an upload", scope: uploadScope, once: true,
+		send: func(ctx context.Context, sdk *larkcore.Config, token larkcore.RequestOptionFunc) error {
+			body := &larkdrive.UploadFinishFileReqBody{UploadId: &plan.ID, BlockNum: &blocks}
+			_, err := larkdrive.New(sdk).File.UploadFinish(ctx, larkdrive.NewUploadFinishFileReqBuilder().Body(body).Build(), token)
+			return err
+		}})
+}
+
+// CreateFolder returns the new folder's token. Like Upload, it does not repeat itself.
+func (c *Client) CreateFolder(ctx context.Context, parent, name string) (string, error) {
+	if err := needTokens(parent); err != nil {
+		return "", err
+	}
+	reply, err := call[tokenReply](ctx, c, operation{what: "create a folder", scope: "space:folder:create", once: true,
+		send: func(ctx context.Context, sdk *larkcore.Config, token larkcore.RequestOptionFunc) error {
+			body := &larkdrive.CreateFolderFileReqBody{Name: &name, FolderToken: &parent}
+			_, err := larkdrive.New(sdk).File.CreateFolder(ctx, larkdrive.NewCreateFolderFileReqBuilder().Body(body).Build(), token)
+			return err
+		}})
+	return reply.Token, err
+}
+
+// Rename gives a file or folder another name.
+func (c *Client) Rename(ctx context.Context, entry Entry, name string) error {
+	_, err := call[struct{}](ctx, c, operation{what: "rename a file", scope: uploadScope, send: untyped(larkcore.ApiReq{
+		HttpMethod: http.MethodPatch, ApiPath: "/open-apis/drive/v1/files/:token", PathParams: larkcore.PathParams{"token": entry.Token},
+		QueryParams: larkcore.QueryParams{"type": {entry.Type}}, Body: map[string]string{"new_title": name},
+	})})
+	return err
+}
+
+// Move puts an entry in another folder.
+func (c *Client) Move(ctx context.Context, entry Entry, folder string) error {
+	if err := needTokens(folder); err != nil {
+		return err
+	}
+	return c.runTask(ctx, entry, operation{what: "move a file", scope: "space:document:move",
+		send: func(ctx context.Context, sdk *larkcore.Config, token larkcore.RequestOptionFunc) error {
+			body := &larkdrive.MoveFileReqBody{Type: &entry.Type, FolderToken: &folder}
+			_, err := larkdrive.New(sdk).File.Move(ctx, larkdrive.NewMoveFileReqBuilder().FileToken(entry.Token).Body(body).Build(), token)
+			return err
+		}})
+}
+
+// Trash sends an entry, with all that it holds, to the recycle bin. It does not
+// repeat itself, since the caller's check would be out of date by then.
+func (c *Client) Trash(ctx context.Context, entry Entry) error {
+	return c.runTask(ctx, entry, operation{what: "delete a file", scope: "space:document:delete", once: true,
+		send: func(ctx context.Context, sdk *larkcore.Config, token larkcore.RequestOptionFunc) error {
+			_, err := larkdrive.New(sdk).File.Delete(ctx, larkdrive.NewDeleteFileReqBuilder().FileToken(entry.Token).Type(entry.Type).Build(), token)
+			return err
+		}})
+}
+
+type taskReply struct {
+	ID     text   `json:"task_id"`
+	Status string `json:"status"`
+}
+
+func (*taskReply) complete() bool { return true }
+
+// runTask carries out op, which for a folder finishes in the background.
+func (c *Client) runTask(ctx context.Context, entry Entry, op operation) error {
+	if entry.Type != TypeFolder {
+		_, err := call[struct{}](ctx, c, op)
+		return err
+	}
+	task, err := call[taskReply](ctx, c, op)
+	if err != nil || task.ID == "" {
+		return err
+	}
+	check := operation{what: op.what, scope: metadataScope,
+		send: func(ctx context.Context, sdk *larkcore.Config, token larkcore.RequestOptionFunc) error {
+			_, err := larkdrive.New(sdk).File.TaskCheck(ctx, larkdrive.NewTaskCheckFileReqBuilder().TaskId(string(task.ID)).Build(), token)
+			return err
+		}}
+	for n := 1; n <= busyAttempts; n++ {
+		if err := c.Backoff(ctx, n); err != nil {
+			return err
+		}
+		state, err := call[taskReply](ctx, c, check)
+		if err != nil || state.Status == "success" {
+			return err
+		}
+		if state.Status == "fail" || state.Status == "failed" {
+			return c.explain(op, &failure{kind: Invalid, words: "the task failed"})
+		}
+	}
+	return c.explain(op, &failure{kind: Unclear, words: "the task is still running"})
+}

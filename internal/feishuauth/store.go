@@ -1,0 +1,87 @@
+package feishuauth
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/wikisync/wikisync/internal/fault"
+)
+
+const loginFormat = 1
+
+// login is the content of App.LoginFile. It holds the app's secret because
+// every refresh needs it.
+type login struct {
+	Version      int       `json:"version"`
+	API          string    `json:"api"`
+	AppID        string    `json:"app_id"`
+	AppSecret    string    `json:"app_secret"`
+	AccessToken  string    `json:"access_token"`
+	Expires      time.Time `json:"expires"`
+	RefreshToken string    `json:"refresh_token"`
+}
+
+// loadLogin returns nil unless there is a login for this app on this host:
+// a token never goes to a host that did not issue it.
+func (a App) loadLogin() (*login, error) {
+	data, err := os.ReadFile(a.LoginFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fault.New(fault.Auth, "cannot read the login: %w", err).WithHint("fix the file's permissions, or run wikisync login")
+	}
+	var saved login
+	err = json.Unmarshal(data, &saved)
+	switch {
+	case saved.Version > loginFormat:
+		return nil, fault.New(fault.NewerFormat, "%s was written by a later wikisync", a.LoginFile).WithHint("upgrade wikisync")
+	case err != nil || saved.AccessToken == "":
+		return nil, fault.New(fault.Damaged, "%s is damaged", a.LoginFile).WithHint("run wikisync login, or wikisync logout")
+	case saved.API != a.API || a.ID != "" && saved.AppID != a.ID:
+		return nil, nil
+	}
+	return &saved, nil
+}
+
+// saveLogin replaces the file in one step. The caller holds the lock.
+func (a App) saveLogin(granted reply) (*login, error) {
+	saved := &login{
+		Version: loginFormat, API: a.API, AppID: a.ID, AppSecret: a.Secret,
+		AccessToken: granted.AccessToken, Expires: time.Now().Add(seconds(granted.ExpiresIn)), RefreshToken: granted.RefreshToken,
+	}
+	temp, err := os.CreateTemp(filepath.Dir(a.LoginFile), ".login-*") // owner-only
+	if err == nil {
+		defer os.Remove(temp.Name())
+		err = errors.Join(json.NewEncoder(temp).Encode(saved), temp.Sync(), temp.Close())
+	}
+	if err == nil {
+		err = os.Rename(temp.Name(), a.LoginFile)
+	}
+	if err != nil {
+		return nil, fault.New(fault.Auth, "cannot save the login: %w", err).WithHint("make that folder writable, then run wikisync login")
+	}
+	return saved, nil
+}
+
+// lockLogin keeps other processes from spending the same single-use refresh token.
+func (a App) lockLogin(ctx context.Context) (unlock func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, (attempts+1)*a.Timeout)
+	defer cancel()
+	lock := flock.New(a.LoginFile + ".lock")
+	if err = os.MkdirAll(filepath.Dir(a.LoginFile), 0o700); err == nil {
+		_, err = lock.TryLockContext(ctx, 20*time.Millisecond)
+	}
+	if err != nil {
+		return nil, fault.New(fault.Auth, "cannot lock %s: %w", a.LoginFile, err).
+			WithHint("make that folder writable, or wait for the other wikisync to finish")
+	}
+	return func() { _ = lock.Unlock() }, nil
+}

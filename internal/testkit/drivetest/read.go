@@ -1,0 +1,151 @@
+package drivetest
+
+import (
+	"cmp"
+	"mime"
+	"net/http"
+	"path"
+	"slices"
+	"strconv"
+	"time"
+)
+
+const maxPage = 200
+
+func unix(t time.Time) string { return strconv.FormatInt(t.Unix(), 10) }
+
+// target returns the entry that a request's path names.
+func (s *Server) target(r *request) (*node, *Fault) {
+	switch n := s.nodes[r.PathValue("token")]; {
+	case n == nil:
+		return nil, refusal(http.StatusNotFound, 1061003, "not found")
+	case n.gone():
+		return nil, refusal(http.StatusNotFound, 1061007, "file has been delete")
+	case n.hidden():
+		return nil, refusal(http.StatusForbidden, 1061004, "forbidden")
+	default:
+		return n, nil
+	}
+}
+
+// folder takes an empty token for the caller's top folder, as Drive does.
+func (s *Server) folder(token string) *node {
+	if token == "" {
+		s.breaches++
+		return s.home
+	}
+	if n := s.nodes[token]; n != nil && n.kind == "folder" {
+		return n
+	}
+	return nil
+}
+
+func (s *Server) pageSize(r *request) int {
+	return min(cmp.Or(r.number("page_size"), 100), cmp.Or(s.options.PageSize, maxPage))
+}
+
+func (s *Server) list(r *request) *Fault {
+	folder := s.folder(r.Folder)
+	if folder == nil {
+		return refusal(http.StatusNotFound, 1061003, "not found")
+	}
+	if r.number("page_size") > maxPage {
+		return refusal(http.StatusBadRequest, 1064001, "page size out of limit")
+	}
+	children := slices.DeleteFunc(folder.live(), func(n *node) bool { return folder.gone() || folder.hidden() })
+	key := func(n *node) int64 { return int64(n.serial) }
+	if r.FormValue("order_by") != "CreatedTime" {
+		key = func(n *node) int64 { return n.modified.UnixNano() }
+	}
+	if forward := key; r.FormValue("direction") != "ASC" {
+		key = func(n *node) int64 { return -forward(n) }
+	}
+	slices.SortFunc(children, func(a, b *node) int { return cmp.Compare(key(a), key(b)) })
+	if from, err := strconv.ParseInt(r.FormValue("page_token"), 10, 64); err == nil {
+		children = slices.DeleteFunc(children, func(n *node) bool { return key(n) < from })
+	}
+	data, size := object{"has_more": false}, max(s.pageSize(r), 2)
+	if len(children) > size {
+		children = children[:size]
+		data["has_more"], data["next_page_token"] = true, strconv.FormatInt(key(children[size-1]), 10)
+	}
+	files := []object{}
+	for _, n := range children {
+		files = append(files, object{
+			"token": n.token, "name": n.name, "type": n.kind, "parent_token": folder.token,
+			"created_time": unix(n.created), "modified_time": unix(n.modified), "owner_id": n.owner,
+		})
+	}
+	data["files"] = files
+	return success(data)
+}
+
+func (s *Server) describe(r *request) *Fault {
+	if len(r.Docs) == 0 || len(r.Docs) > maxPage {
+		return badParameter()
+	}
+	var metas, failed []object
+	for _, doc := range r.Docs {
+		switch n := s.nodes[doc.Token]; {
+		case n.gone() || n.kind != doc.Type:
+			failed = append(failed, object{"token": doc.Token, "code": 970005})
+		case n.hidden():
+			failed = append(failed, object{"token": doc.Token, "code": 970003})
+		default:
+			metas = append(metas, object{
+				"doc_token": n.token, "doc_type": n.kind, "title": n.name, "owner_id": n.owner,
+				"create_time": unix(n.created), "latest_modify_user": n.editor, "latest_modify_time": unix(n.modified),
+			})
+		}
+	}
+	return success(object{"metas": metas, "failed_list": failed})
+}
+
+func (s *Server) download(r *request) *Fault {
+	n, refused := s.target(r)
+	if refused != nil {
+		return refused
+	}
+	at := len(n.revisions) - 1
+	if id := r.FormValue("version"); id != "" {
+		at = slices.IndexFunc(n.revisions, func(r revision) bool { return r.id == id && r.kind == uploaded })
+	}
+	if at < 0 {
+		return refusal(http.StatusNotFound, 1061003, "not found")
+	}
+	contentType := "application/octet-stream"
+	if path.Ext(n.name) == ".json" {
+		contentType = "application/json"
+	}
+	return &Fault{Body: n.revisions[at].data, Header: http.Header{
+		"Content-Type":        {contentType},
+		"Content-Disposition": {mime.FormatMediaType("attachment", map[string]string{"filename": n.name})},
+	}}
+}
+
+func (s *Server) history(r *request) *Fault {
+	if s.options.NoHistory {
+		return &Fault{Status: http.StatusNotFound, Body: "404 page not found"}
+	}
+	n, refused := s.target(r)
+	if refused != nil {
+		return refused
+	}
+	cursor, err := strconv.ParseInt(r.FormValue("last_edit_time"), 10, 64)
+	items := []object{}
+	for i, rev := range n.revisions {
+		if err == nil && (rev.millis == cursor || rev.millis > cursor != s.options.OldestFirst) {
+			continue
+		}
+		item := object{"version": rev.id, "tag": i + 1, "name": rev.name, "edit_user_id": rev.user, "type": rev.kind, "is_deleted": false}
+		if item["edit_time"], item["size"] = rev.millis, len(rev.data); i%2 == 0 { // both forms occur
+			item["edit_time"], item["size"] = strconv.FormatInt(rev.millis, 10), strconv.Itoa(len(rev.data))
+		}
+		items = append(items, item)
+	}
+	if !s.options.OldestFirst {
+		slices.Reverse(items)
+	}
+	size := s.pageSize(r)
+	return success(object{"items": items[:min(size, len(items))], "has_more": len(items) > size})
+}

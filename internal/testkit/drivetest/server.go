@@ -1,0 +1,180 @@
+// Package drivetest emulates Feishu Drive over HTTP on loopback. Where Drive's
+// behaviour is undocumented it takes the harsher reading: a trashed or unshared
+// folder lists as empty, an overwrite revives, renames and moves its file,
+// pages overlap, and tokens and versions come in no order.
+package drivetest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+)
+
+// The credentials in Env. Any other id works too, with SecretOf(id), and is
+// another app with limits of its own.
+const (
+	AppID     = "cli_emulated"
+	AppSecret = SecretMark + AppID
+)
+
+// SecretMark starts every app secret and every access and refresh token, for tests to search for.
+const SecretMark = "s3cr3t-"
+
+// SecretOf returns an app's secret.
+func SecretOf(appID string) string { return SecretMark + appID }
+
+// Options picks among the tenants that may exist. The zero value has no rate limit.
+type Options struct {
+	// Rate limits each app to that many calls a second, and one transfer at a time.
+	Rate int
+	// SkipSeconds moves the clock on a second after each change. No two changes
+	// then share a second and clients never wait for one to end: quick, but kind.
+	SkipSeconds bool
+	// Skew is how far the server's clock is ahead.
+	Skew time.Duration
+	// PageSize caps pages of listings and histories below Drive's 200.
+	PageSize int
+	// MaxChildren lowers Drive's 1,500 entries a folder.
+	MaxChildren int
+	// TokenLife defaults to two hours.
+	TokenLife time.Duration
+
+	NoHistory          bool // the history endpoint does not exist
+	OldestFirst        bool // the order of histories
+	NoOverwrite        bool // an overwrite makes a twin
+	NoCreateVersion    bool // the reply to a create has no version
+	NoOverwriteVersion bool // nor has the reply to an overwrite
+}
+
+// Server is one tenant. Its methods are safe from any goroutine, hooks included.
+type Server struct {
+	// URL serves every call, and Root is the token of an empty folder to sync.
+	URL, Root string
+
+	http *http.Server
+
+	mu      sync.Mutex
+	options Options
+	store
+	auth
+	calls         map[Endpoint]int
+	before, after []*Hook
+	apps          map[string]*appLoad
+	breaches      int
+}
+
+// New starts a server that ends with the test.
+func New(t testing.TB, options Options) *Server {
+	t.Helper()
+	s, err := Start(0, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(s.Close)
+	return s
+}
+
+// Start serves on a loopback port; 0 picks a free one.
+func Start(port int, options Options) (*Server, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port))
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{URL: "http://" + listener.Addr().String(), options: options, calls: map[Endpoint]int{}, apps: map[string]*appLoad{}}
+	s.nodes, s.uploads, s.grants, s.refreshTokens = map[string]*node{}, map[string]*session{}, map[string]*grant{}, map[string]bool{}
+	s.home = s.add(nil, "", "folder", teammate)
+	s.Root = s.add(s.home, "wiki", "folder", teammate).token
+	s.http = &http.Server{Handler: s.routes(), ReadHeaderTimeout: time.Minute}
+	go func() { _ = s.http.Serve(listener) }()
+	return s, nil
+}
+
+// Close stops the server and drops its connections.
+func (s *Server) Close() { _ = s.http.Close() }
+
+// Remote is the URL of Root for wikisync.
+func (s *Server) Remote() string { return "feishu:" + s.Root }
+
+// Env returns the NAME=VALUE settings that point wikisync here, at the highest rate allowed.
+func (s *Server) Env() []string {
+	defer s.lock()()
+	return []string{
+		"FEISHU_BASE_URL=" + s.URL, "FEISHU_APP_ID=" + AppID, "FEISHU_APP_SECRET=" + AppSecret,
+		fmt.Sprint("WIKISYNC_FEISHU_RATE=", cmp.Or(s.options.Rate, 10_000)),
+	}
+}
+
+func (s *Server) lock() (unlock func()) {
+	s.mu.Lock()
+	return s.mu.Unlock
+}
+
+// Configure changes the options of a running server.
+func (s *Server) Configure(change func(*Options)) {
+	defer s.lock()()
+	change(&s.options)
+}
+
+// Counts returns the requests received so far, by endpoint.
+func (s *Server) Counts() map[Endpoint]int {
+	defer s.lock()()
+	return maps.Clone(s.calls)
+}
+
+// Calls counts the requests to Drive, which leaves out those for tokens.
+func (s *Server) Calls() (total int) {
+	for endpoint, n := range s.Counts() {
+		if endpoint.isDrive() {
+			total += n
+		}
+	}
+	return total
+}
+
+// ResetCounts starts Counts and Calls again from zero.
+func (s *Server) ResetCounts() {
+	defer s.lock()()
+	clear(s.calls)
+}
+
+// Breaches counts the requests that broke the rate, overlapped a transfer, or
+// had an empty folder token.
+func (s *Server) Breaches() int {
+	defer s.lock()()
+	return s.breaches
+}
+
+func (s *Server) now() time.Time {
+	if !s.frozen.IsZero() {
+		return s.frozen
+	}
+	return time.Now().Add(s.options.Skew)
+}
+
+// Advance moves the server's clock on.
+func (s *Server) Advance(d time.Duration) {
+	defer s.lock()()
+	s.options.Skew += d
+	if !s.frozen.IsZero() {
+		s.frozen = s.frozen.Add(d)
+	}
+}
+
+// Freeze stops the clock at the start of the next second, so that all changes
+// until thaw share it. Thawing ends that second.
+func (s *Server) Freeze() (thaw func()) {
+	defer s.lock()()
+	s.frozen = s.now().Truncate(time.Second).Add(time.Second)
+	return func() {
+		defer s.lock()()
+		if !s.frozen.IsZero() {
+			s.options.Skew, s.frozen = time.Until(s.frozen.Add(time.Second)), time.Time{}
+		}
+	}
+}
