@@ -108,15 +108,14 @@ func (b *backend) Close() error {
 
 func (b *backend) Calls() int { return b.api.Calls() }
 
-// Estimate is for a first sync: its writes are new files, in one batch and one
-// folder. Each further folder adds about two calls.
+// Estimate is for a first sync: its writes are new files, which the reconciler
+// sends in batches. Each folder adds about three calls.
 func (b *backend) Estimate(reads, writes int) (int, time.Duration) {
-	calls := reads + min(reads, fewFiles) + writes
-	pages := (writes + feishuapi.PageSize - 1) / feishuapi.PageSize
-	if writes > fewFiles {
-		calls += 2 * pages
-	} else {
-		calls += writes + pages
+	const batchFiles = 50
+	batches := (writes + batchFiles - 1) / batchFiles
+	calls := reads + min(reads, fewFiles) + writes + 2*batches
+	if rest := writes % batchFiles; rest > 0 && rest <= fewFiles {
+		calls += rest - 1 // a history each, in place of one call for metadata
 	}
-	return calls, time.Duration(calls) * time.Second / time.Duration(b.api.Rate())
+	return calls, time.Duration(calls)*time.Second/time.Duration(b.api.Rate()) + time.Duration(batches)*time.Second
 }

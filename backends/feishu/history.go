@@ -40,20 +40,28 @@ func (b *backend) History(ctx context.Context, req backends.HistoryRequest) ([]b
 	if err != nil {
 		return nil, err
 	}
-	return known.files(req.File, base+1), nil
+	if base < 0 {
+		base = after.start(known.revisions) // it has expired: an earlier start passes nothing over
+	}
+	asked, err := b.locate(ctx, own, known.revisions)
+	if err != nil {
+		return nil, err
+	}
+	return known.files(base+1, req.File, asked), nil
 }
 
-// files describes the readable revisions from index first on.
-func (a answer) files(asked backends.File, first int) (files []backends.File) {
+// files describes the readable revisions from index first on. The one that the
+// caller already knows keeps its description, since a Version has two forms.
+func (a answer) files(first int, known backends.File, knownAt int) (files []backends.File) {
 	last := latest(a.revisions)
 	for i := first; i <= last; i++ {
 		r := a.revisions[i]
-		file := backends.File{Path: asked.Path, Rev: outdatedRev(a.after.token), Version: version{token: a.after.token, id: r.ID()}.String()}
+		file := backends.File{Path: known.Path, Rev: outdatedRev(a.after.token), Version: version{token: a.after.token, id: r.ID()}.String()}
 		switch {
 		case !r.IsContent() || r.Deleted:
 			continue
-		case file.Version == asked.Version:
-			file = asked
+		case i == knownAt:
+			file = known
 		case i == last:
 			file.Rev, file.Unsure = revOf(a.after.token, r.Second()), r.Second() >= a.second
 		}
@@ -93,8 +101,7 @@ func (v version) candidates(revisions []feishuapi.Revision) (indexes []int) {
 	return indexes
 }
 
-// locate returns v's index in revisions. If it has expired, it returns an
-// earlier one or -1, so that nothing after v is ever passed over.
+// locate returns v's index in revisions, or -1.
 func (b *backend) locate(ctx context.Context, v version, revisions []feishuapi.Revision) (int, error) {
 	start := v.start(revisions)
 	if v.hash.IsZero() {
@@ -109,5 +116,5 @@ func (b *backend) locate(ctx context.Context, v version, revisions []feishuapi.R
 			return i, err
 		}
 	}
-	return start, nil
+	return -1, nil
 }

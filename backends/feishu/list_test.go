@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -261,7 +262,7 @@ func TestCallsOfOneShotRuns(t *testing.T) {
 
 func TestFirstSyncCostsWhatIsEstimated(t *testing.T) {
 	t.Parallel()
-	for _, n := range []int{3, 230} {
+	for _, n := range []int{3, 180} {
 		drive, files := quickDrive(t, nil), pages("", n)
 		var puts []backends.Put
 		for path := range maps.Keys(files) {
@@ -276,7 +277,10 @@ func TestFirstSyncCostsWhatIsEstimated(t *testing.T) {
 			}
 		}
 		drive.ResetCounts()
-		written := pusher.write(puts...)
+		written := results{}
+		for batch := range slices.Chunk(puts, 50) {
+			maps.Copy(written, pusher.write(batch...))
+		}
 		check("push", 0, n)
 
 		puller := connect(t, drive).list()

@@ -30,11 +30,14 @@ func TestReplacedEditIsInHistory(t *testing.T) {
 			var ours backends.File
 			if killed {
 				r = r.killedAfter(drive, drivetest.Upload, replace(base, "ours"))
-				ours = r.list().file("p.md")
+				ours = r.base("p.md")
 			} else {
 				ours = r.land(replace(base, "ours"))
 			}
 			r.expectHistory(ours, base, "them", "ours")
+			if history := must(r.History(t.Context(), backends.HistoryRequest{File: ours}))(t); len(history) != 6 || history[5] != ours {
+				t.Errorf("History = %+v, want it to end in %+v", history, ours)
+			}
 			r.land(replace(ours, "merged"))
 			expectDrive(t, drive, contents{"p.md": "merged"})
 		})

@@ -81,7 +81,9 @@ func (w *writing) send(ctx context.Context, up *upload, data []byte) error {
 func (w *writing) noteOutcome(n *note, token string, err error) {
 	refused := feishuapi.KindOf(err) != feishuapi.None && !feishuapi.MayHaveLanded(err)
 	n.made, n.doubt = token, n.doubt || err != nil && !refused
-	if !refused {
+	if err == nil {
+		w.lastChange = w.api.Clock.Replied()
+	} else if !refused {
 		w.lastChange = w.api.Clock.Now()
 	}
 }

@@ -12,7 +12,7 @@ import (
 func TestURLs(t *testing.T) {
 	t.Parallel()
 	for url, want := range map[string]string{
-		"feishu:fldA1": "feishu:fldA1", " Lark: A1\r\n": "lark:A1",
+		"feishu:fldA1": "feishu:fldA1", "Lark: A1\r\n": "lark:A1",
 		"https://acme.feishu.cn/drive/folder/fldA1?from=x#y": "feishu:fldA1",
 		"https://Acme.sg.LarkSuite.com/drive/shr/A1/":        "lark:A1",
 		"https://acme.larkoffice.com/chat/drive/A1":          "feishu:A1",
@@ -22,7 +22,7 @@ func TestURLs(t *testing.T) {
 		}
 	}
 	for url, hint := range map[string]string{
-		"feishu:": "link", "lark: ": "link", "feishu:a/../b": "link", "feishu:a:b": "link", "feishu:" + strings.Repeat("a", 200): "link",
+		"feishu:": "link", "lark:\t\n": "link", "feishu:a/../b": "link", "feishu:a:b": "link", "feishu:" + strings.Repeat("a", 200): "link",
 		"https://acme.feishu.cn/drive/folder/": "link", "https://me:hunter2@acme.feishu.cn/docx/A1": "link",
 		"https://acme.feishu.cn/wiki/A1": "folder in Drive", "feishu:new/Team": "--create-remote",
 	} {

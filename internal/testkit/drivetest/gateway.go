@@ -144,9 +144,7 @@ func (s *Server) send(w http.ResponseWriter, reply *Fault, half bool) {
 		maps.Copy(w.Header(), envelope.Header)
 	}
 	maps.Copy(w.Header(), reply.Header)
-	unlock := s.lock()
-	w.Header().Set("Date", s.now().UTC().Format(http.TimeFormat))
-	unlock()
+	w.Header().Set("Date", s.date())
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.WriteHeader(cmp.Or(reply.Status, http.StatusOK))
 	if half {
@@ -154,6 +152,19 @@ func (s *Server) send(w http.ResponseWriter, reply *Fault, half bool) {
 	}
 	_, _ = io.WriteString(w, body)
 	_ = http.NewResponseController(w).Flush()
+}
+
+// date is the Date of a reply. When seconds are skipped it moves the clock to
+// the end of this one and says so with a fraction, which Go's parser accepts.
+func (s *Server) date() string {
+	defer s.lock()()
+	now := s.now().UTC()
+	if !s.options.SkipSeconds || !s.frozen.IsZero() {
+		return now.Format(http.TimeFormat)
+	}
+	end := now.Truncate(time.Second).Add(time.Second - time.Nanosecond)
+	s.options.Skew += end.Sub(now)
+	return end.Format("Mon, 02 Jan 2006 15:04:05.999999999 GMT")
 }
 
 // appLoad is what the limits know of one app.

@@ -33,8 +33,8 @@ func SecretOf(appID string) string { return SecretMark + appID }
 type Options struct {
 	// Rate limits each app to that many calls a second, and one transfer at a time.
 	Rate int
-	// SkipSeconds moves the clock on a second after each change. No two changes
-	// then share a second and clients never wait for one to end: quick, but kind.
+	// SkipSeconds ends the current second at each change and each reply. No two
+	// changes then share one and clients never wait for one to end: quick, but kind.
 	SkipSeconds bool
 	// Skew is how far the server's clock is ahead.
 	Skew time.Duration
