@@ -28,7 +28,7 @@ func (b *backend) List(ctx context.Context, req backends.ListRequest) (backends.
 	}
 	maps.DeleteFunc(b.tree.Folders, func(token string, _ *folder) bool { return !w.visited[token] })
 	b.saveTree(ctx)
-	if len(notes) > 0 && !w.listing.Unpublished && len(w.listing.Unknown) == 0 && b.api.Clock.Now() > notes[len(notes)-1].Since+inFlight {
+	if len(notes) > 0 && !w.listing.Unpublished && !slices.ContainsFunc(notes, w.stillOpen) {
 		err = b.dropNotes()
 	}
 	return w.listing, err
@@ -42,6 +42,11 @@ type walk struct {
 	// empty maps to its path each folder that Drive has just listed as empty.
 	empty   map[string]string
 	listing backends.Listing
+}
+
+// stillOpen reports whether a noted call may have made a twin that this walk could not see.
+func (w *walk) stillOpen(n *note) bool {
+	return w.api.Clock.Now() <= n.Since+inFlight || w.tree.Folders[n.Folder] == nil && len(w.listing.Unknown) > 0
 }
 
 func (w *walk) run(ctx context.Context, quick bool) error {

@@ -188,7 +188,12 @@ func TestPollWalksWhenItMust(t *testing.T) {
 	// A crash must not leave a cache that lacks what was written.
 	r = r.killedAfter(drive, drivetest.Upload, create("ours.md", "ours"))
 	r.poll().expect(drive.Files())
-	r.write()
+	drive.Advance(time.Hour)
+	r.poll()
+	drive.ResetCounts()
+	if r.poll(); drive.Calls() != 1 {
+		t.Errorf("long after the crash a poll makes %v", drive.Counts())
+	}
 
 	drive.Put("affordable.md", "new")
 	r.config.PollBudget = 1 << 30

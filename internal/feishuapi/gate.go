@@ -32,9 +32,12 @@ var gates sync.Map
 
 func gateOf(api, appID string) *gate {
 	fresh := &gate{
-		transport: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute},
-		turn:      make(chan struct{}, 1),
-		budgets:   map[*Client]int{},
+		transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute,
+			HTTP2: &http.HTTP2Config{SendPingTimeout: 20 * time.Second}, // or a dead connection would be reused
+		},
+		turn:    make(chan struct{}, 1),
+		budgets: map[*Client]int{},
 	}
 	shared, _ := gates.LoadOrStore(gateKey{api, appID}, fresh)
 	return shared.(*gate)
