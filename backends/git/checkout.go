@@ -103,7 +103,11 @@ func (b *backend) fetchForClone(ctx context.Context) error {
 // surveyClone adds to a listing what the user has done with git since the cursor.
 func (b *backend) surveyClone(ctx context.Context, listing *backends.Listing) (err error) {
 	previous := b.since.baseAfter(b.position.Moves)
-	if b.standing, err = b.clone.Survey(b.view, b.position, b.at.head, b.since.head, previous); err != nil {
+	err = b.repairing(ctx, func() (err error) {
+		b.standing, err = b.clone.Survey(b.view, b.position, b.at.head, b.since.head, previous)
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	listing.Unpublished = len(b.standing.Unpushed) > 0

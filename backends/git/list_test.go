@@ -19,7 +19,7 @@ import (
 // noise is text that does not compress to less than half.
 func noise(seed, size int) string {
 	data := make([]byte, size/2)
-	rand.NewChaCha8([32]byte{byte(seed), byte(seed >> 8), byte(seed >> 16)}).Read(data)
+	_, _ = rand.NewChaCha8([32]byte{byte(seed), byte(seed >> 8), byte(seed >> 16)}).Read(data) // never fails
 	return hex.EncodeToString(data)
 }
 

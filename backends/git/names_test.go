@@ -113,7 +113,7 @@ func TestNothingPushedFailsFsck(t *testing.T) {
 	r := w.join()
 	badModules := "[submodule \"../x\"]\n\turl = -x\n"
 	bad := files{
-		".gitmodules": badModules, "d/.GitModules ": badModules, "gitmod~1": badModules, "gi7eb~10": badModules, `a\.gitmodules`: badModules,
+		".gitmodules": badModules, "d/.GitModules .": badModules, "gitmod~1": badModules, "gi7eb~10": badModules, `a\.gitmodules`: badModules,
 		`a\.git`: "x", "git~1/config": "x", ".g\u200cit": "x", "d/.gitmodules/p.md": "x", "e/.gitattributes/p.md": "x",
 		"f/.gitattributes": strings.Repeat("x", 3000) + " text\n", "gitatt~1": strings.Repeat("x", 3000),
 	}

@@ -39,17 +39,20 @@ func (r *Repo) Follow(remote, branch, stateDir string, trusted bool) (*Link, err
 		Repo: r, Objects: store.NewRepo(filepath.Join(r.commonDir, "objects")),
 		Branch: cmp.Or(branch, r.defaultOf(remote), upstream, local), remote: remote, stateDir: stateDir, trusted: trusted,
 	}
-	_, unknown := os.Stat(filepath.Join(stateDir, movesFile))
-	namesake, err := r.ref(heads + l.Branch)
-	// A ref that cannot be read is still there, and Paused says what is wrong.
-	if l.Branch != "" && (unknown == nil || l.follows(local) || !namesake.IsZero() || err != nil) {
+	if _, err := os.Stat(filepath.Join(stateDir, movesFile)); err == nil || l.follows(local) || r.unsupported().Reason != "" {
 		return l, nil
 	}
-	return nil, nil
+	if namesake, err := r.ref(heads + l.Branch); namesake.IsZero() {
+		return nil, err
+	}
+	return l, nil
 }
 
 // follows reports whether a local branch stands for the linked one.
 func (l *Link) follows(local string) bool {
+	if local == "" {
+		return false
+	}
 	remote, branch := l.upstreamOf(local)
 	return remote == l.remote && branch == l.Branch || local == l.Branch && (remote == "" || branch == l.Branch)
 }

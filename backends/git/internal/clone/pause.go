@@ -23,12 +23,16 @@ func (l *Link) Paused() (Pause, error) {
 	if pause := l.unsupported(); pause.Reason != "" {
 		return pause, nil
 	}
+	if l.Config.Bool("core.sparseCheckout") {
+		return Pause{"the clone is a sparse checkout, whose absent files would look deleted", "run `git sparse-checkout disable`"}, nil
+	}
 	return l.busy()
 }
 
-func (l *Link) unsupported() Pause {
+// unsupported names a format in which not even the refs can be read.
+func (r *Repo) unsupported() Pause {
 	differs := func(setting, usual string) bool {
-		value := l.Config.Get(setting)
+		value := r.Config.Get(setting)
 		return value != "" && !strings.EqualFold(value, usual)
 	}
 	switch {
@@ -36,8 +40,6 @@ func (l *Link) unsupported() Pause {
 		return Pause{"the clone uses SHA-256, which wikisync does not support", "sync a repository that uses SHA-1"}
 	case differs("extensions.refStorage", "files"):
 		return Pause{"the clone keeps its refs in a reftable, which wikisync cannot read", "run `git refs migrate --ref-format=files`"}
-	case l.Config.Bool("core.sparseCheckout"):
-		return Pause{"the clone is a sparse checkout, whose absent files would look deleted", "run `git sparse-checkout disable`"}
 	}
 	return Pause{}
 }

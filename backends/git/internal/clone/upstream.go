@@ -40,6 +40,9 @@ func (r *Repo) defaultOf(remote string) string {
 // Upstream returns what the current branch follows. Failing that it is the
 // default branch of origin, and then the current branch's namesake there.
 func (r *Repo) Upstream() (addr wire.Address, branch string, ok bool, err error) {
+	if pause := r.unsupported(); pause.Reason != "" {
+		return addr, "", false, pause.fault()
+	}
 	local, err := r.current()
 	if err != nil {
 		return addr, "", false, err

@@ -31,13 +31,14 @@ func writeIndex(w io.Writer, objects []placed, packSum object.ID) error {
 	slices.SortFunc(objects, func(a, b placed) int { return bytes.Compare(a.id[:], b.id[:]) })
 	sum := sha1.New()
 	out := bufio.NewWriterSize(io.MultiWriter(w, sum), 32<<10)
-	put := func(n uint32) { out.Write(binary.BigEndian.AppendUint32(out.AvailableBuffer(), n)) }
-	out.WriteString(indexSignature)
+	write := func(data []byte) { _, _ = out.Write(data) } // Flush reports the first error
+	put := func(n uint32) { write(binary.BigEndian.AppendUint32(out.AvailableBuffer(), n)) }
+	write([]byte(indexSignature))
 	for first := range 256 {
 		put(uint32(sort.Search(len(objects), func(i int) bool { return int(objects[i].id[0]) > first })))
 	}
 	for i := range objects {
-		out.Write(objects[i].id[:])
+		write(objects[i].id[:])
 	}
 	for _, o := range objects {
 		put(o.crc)
@@ -51,8 +52,8 @@ func writeIndex(w io.Writer, objects []placed, packSum object.ID) error {
 		put(farOffset | uint32(len(far)/8))
 		far = binary.BigEndian.AppendUint64(far, uint64(o.offset))
 	}
-	out.Write(far)
-	out.Write(packSum[:])
+	write(far)
+	write(packSum[:])
 	if err := out.Flush(); err != nil {
 		return err
 	}

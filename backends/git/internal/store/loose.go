@@ -2,6 +2,7 @@ package store
 
 import (
 	"bufio"
+	"cmp"
 	"io"
 	"os"
 	"path/filepath"
@@ -60,10 +61,7 @@ func writeLoose(dir string, z *zlib.Writer, typ object.Type, data []byte) (*os.F
 	}
 	out := bufio.NewWriter(file)
 	z.Reset(out)
-	z.Write(object.Header(typ, int64(len(data))))
-	z.Write(data)
-	if err = z.Close(); err == nil {
-		err = out.Flush()
-	}
-	return file, err
+	_, headerErr := z.Write(object.Header(typ, int64(len(data))))
+	_, dataErr := z.Write(data)
+	return file, cmp.Or(headerErr, dataErr, z.Close(), out.Flush())
 }

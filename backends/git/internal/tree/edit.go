@@ -35,16 +35,19 @@ func (r *Root) Put(put backends.Put, sink Sink) (backends.Result, error) {
 	} else if err != nil {
 		return result, err
 	}
-	data, err := put.Load()
-	if result.Err = err; err == nil && isAttributes(n.key) {
-		result.Err = checkAttributes(put, data)
+	var data []byte
+	if data, result.Err = load(put); result.Err == nil {
+		n, err = r.store(d, n, data, sink)
+		result.File = fileOf(put.Path, n.Entry)
 	}
-	if result.Err != nil {
-		return result, nil
-	}
+	return result, err
+}
+
+func (r *Root) store(d *dir, n node, data []byte, sink Sink) (node, error) {
 	old := d.find(n.key)
-	if data, err = r.clean(d, n, old.ID, data); err != nil {
-		return result, err
+	data, err := r.clean(d, n, old.ID, data)
+	if err != nil {
+		return n, err
 	}
 	n.ID = object.Hash(object.BlobType, data)
 	if n.ID != old.ID {
@@ -53,8 +56,7 @@ func (r *Root) Put(put backends.Put, sink Sink) (backends.Result, error) {
 	if n.Entry != old.Entry {
 		d.edit(n.key, n, data)
 	}
-	result.File = fileOf(put.Path, n.Entry)
-	return result, err
+	return n, err
 }
 
 // errChanged is one path's staleness, as opposed to that of the whole remote.
@@ -97,15 +99,20 @@ func (r *Root) admit(put backends.Put) (*dir, node, error) {
 	return d, n, nil
 }
 
-func checkAttributes(put backends.Put, data []byte) error {
+// load returns a Put's content, unless `git fsck` would object to it.
+func load(put backends.Put) ([]byte, error) {
+	data, err := put.Load()
+	if err != nil || !isAttributes(names.Base(put.Path)) {
+		return data, err
+	}
 	sound := len(data) <= maxAttributes && put.Mode != backends.Link
 	for line := range bytes.Lines(data) {
 		sound = sound && len(line) < maxAttributeLine
 	}
 	if sound {
-		return nil
+		return data, nil
 	}
-	return &backends.Problem{
+	return nil, &backends.Problem{
 		Path: put.Path, Kind: backends.Rejected, Message: "Git would not accept it as an attribute file",
 		Hint: fmt.Sprintf("make it a plain file under 1 MiB, with lines shorter than %d bytes", maxAttributeLine),
 	}

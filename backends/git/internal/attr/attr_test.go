@@ -1,0 +1,44 @@
+package attr_test
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/wikisync/wikisync/backends/git/internal/attr"
+	"github.com/wikisync/wikisync/internal/testkit/gittest"
+)
+
+func TestFilterAgreesWithGit(t *testing.T) {
+	const root = "\ufeff*.png filter=png\r\n# *.md filter=comment\n[attr]big filter=macro -text\n*.iso big\n/top.bin filter=top\n" +
+		"a/*.dat filter=one-level\ndeep/** filter=deep\n**/any/x filter=any\nfolder/ filter=never\n" +
+		"my[[:space:]]file filter=class\n\"quoted name\"\tfilter=quoted\n{a,b}.c filter=braces\n[!k]eep filter=negated\n" +
+		"off.png -filter\nback.png !filter\n*.both filter=first filter=second\n[bad filter=bad\n"
+	const nested, own = "*.png filter=nested\n/only filter=only\nwins.png filter=nested\n", "wins.png filter=own\n"
+	dir := t.TempDir()
+	gittest.Git(t, dir, "init", "--quiet", "--template=")
+	for name, content := range map[string]string{".gitattributes": root, "sub/.gitattributes": nested, ".git/info/attributes": own} {
+		path := filepath.Join(dir, name)
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), 0o666)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	rules := attr.Rules{}.Under([]byte(own)).With("", []byte(root)).With("sub", []byte(nested))
+	paths := []string{
+		"x.png", "d/x.png", "x.PNG", "p.md", "x.iso", "top.bin", "d/top.bin", "a/x.dat", "a/b/x.dat", "deep", "deep/x", "deep/er/x",
+		"any/x", "d/any/x", "folder", "folder/x", "my file", "quoted name", "a.c", "{a,b}.c", "keep", "beep", "off.png", "back.png",
+		"x.both", "[bad", "sub/x.png", "subway/x.png", "sub/only", "sub/d/only", "sub/wins.png",
+	}
+	answer := strings.Split(gittest.Git(t, dir, append([]string{"check-attr", "-z", "filter", "--"}, paths...)...), "\x00")
+	for i, path := range paths {
+		want := answer[3*i+2]
+		if want == "unspecified" || want == "unset" {
+			want = ""
+		}
+		if got := rules.Of(path).Filter(); got != want {
+			t.Errorf("%q: filter = %q, git says %q", path, got, want)
+		}
+	}
+}

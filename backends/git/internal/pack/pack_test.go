@@ -1,0 +1,142 @@
+package pack_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/wikisync/wikisync/backends/git/internal/object"
+	"github.com/wikisync/wikisync/backends/git/internal/pack"
+	"github.com/wikisync/wikisync/internal/testkit/gittest"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// gitPack has git pack versions of one text, which it stores as chains of deltas.
+func gitPack(t testing.TB, options ...string) (data []byte, blobs map[object.ID]string) {
+	dir, blobs := gittest.NewBare(t), map[object.ID]string{}
+	var script, ids, text strings.Builder
+	for i := range 30 {
+		fmt.Fprintf(&text, "entry %d: %x\n", i, object.Hash(object.BlobType, []byte{byte(i)}))
+		id := object.Hash(object.BlobType, []byte(text.String()))
+		blobs[id] = text.String()
+		fmt.Fprintf(&script, "blob\ndata %d\n%s\n", text.Len(), &text)
+		fmt.Fprintln(&ids, id)
+	}
+	load := gittest.Command(dir, "fast-import", "--quiet")
+	load.Stdin = strings.NewReader(script.String())
+	must(t, load.Run())
+	cmd := gittest.Command(dir, append([]string{"pack-objects", "--quiet", "--stdout"}, options...)...)
+	cmd.Stdin = strings.NewReader(ids.String())
+	data, err := cmd.Output()
+	must(t, err)
+	return data, blobs
+}
+
+func install(t testing.TB, draft *pack.Draft, name string) *pack.Pack {
+	p, err := draft.Install(name, nil)
+	must(t, err)
+	t.Cleanup(p.Close)
+	return p
+}
+
+func expect(t *testing.T, p *pack.Pack, blobs map[object.ID]string) {
+	t.Helper()
+	var decoder pack.Decoder
+	for id, want := range blobs {
+		if _, err := p.Get(&decoder, object.BlobType, id, int64(len(want))-1); !errors.Is(err, object.ErrTooLarge) {
+			t.Fatalf("over the limit: %v", err)
+		}
+		got, err := p.Get(&decoder, object.BlobType, id, int64(len(want)))
+		if err != nil || string(got) != want {
+			t.Fatalf("Get(%s) = %.40q, %v", id, got, err)
+		}
+		clear(got) // it is the caller's to change
+	}
+}
+
+func TestReceiveAndJoin(t *testing.T) {
+	dir := t.TempDir()
+	var packs []*pack.Pack
+	var blobs map[object.ID]string
+	for _, kind := range []string{"--delta-base-offset", "--no-delta-base-offset"} {
+		var data []byte
+		data, blobs = gitPack(t, kind)
+		draft, err := pack.Receive(dir, iotest.OneByteReader(bytes.NewReader(data)))
+		must(t, err)
+		packs = append(packs, install(t, draft, kind))
+		expect(t, packs[len(packs)-1], blobs)
+	}
+	draft, err := pack.Join(dir, packs)
+	must(t, err)
+	expect(t, install(t, draft, "joined"), blobs)
+}
+
+func TestBrokenStreamLeavesNothing(t *testing.T) {
+	data, _ := gitPack(t, "--delta-base-offset")
+	dir, dropped := t.TempDir(), errors.New("the connection dropped")
+	for cut := 0; cut < len(data); cut += 37 {
+		if _, err := pack.Receive(dir, bytes.NewReader(data[:cut])); !errors.Is(err, pack.ErrDamaged) {
+			t.Fatalf("cut at %d: %v, want ErrDamaged", cut, err)
+		}
+	}
+	if _, err := pack.Receive(dir, io.MultiReader(bytes.NewReader(data[:99]), iotest.ErrReader(dropped))); !errors.Is(err, dropped) || errors.Is(err, pack.ErrDamaged) {
+		t.Fatalf("Receive = %v, want the source's own error", err)
+	}
+	if left, _ := os.ReadDir(dir); len(left) > 0 {
+		t.Fatalf("left behind: %v", left)
+	}
+}
+
+func TestGitIndexesAWrittenPackAlike(t *testing.T) {
+	dir, blobs := t.TempDir(), map[object.ID]string{}
+	w := pack.NewWriter(dir)
+	defer w.Discard()
+	for i := range 400 {
+		text := strings.Repeat(fmt.Sprintln(i%300), 1+i%300*3)
+		if i == 100 {
+			text = strings.Repeat(text, 2000)
+		}
+		id := object.Hash(object.BlobType, []byte(text))
+		blobs[id] = text
+		must(t, w.Add(object.BlobType, id, []byte(text)))
+	}
+	draft, err := w.Finish()
+	must(t, err)
+	p := install(t, draft, "ours")
+	expect(t, p, blobs)
+
+	gittest.Git(t, gittest.NewBare(t), "index-pack", "--strict", "-o", filepath.Join(dir, "git.idx"), p.Path+".pack")
+	ours, err := os.ReadFile(p.Path + ".idx")
+	must(t, err)
+	if theirs, err := os.ReadFile(filepath.Join(dir, "git.idx")); err != nil || !bytes.Equal(ours, theirs) {
+		t.Fatalf("git's index of the pack differs (%v)", err)
+	}
+}
+
+func FuzzReceive(f *testing.F) {
+	for _, kind := range []string{"--delta-base-offset", "--no-delta-base-offset"} {
+		data, _ := gitPack(f, kind)
+		f.Add(data)
+	}
+	dir := f.TempDir()
+	f.Fuzz(func(t *testing.T, data []byte) {
+		draft, err := pack.Receive(dir, bytes.NewReader(data))
+		if err == nil {
+			draft.Discard()
+		} else if !errors.Is(err, pack.ErrDamaged) {
+			t.Fatalf("Receive = %v, want ErrDamaged", err)
+		}
+	})
+}
