@@ -28,6 +28,7 @@ const (
 	Damaged     Code = "damaged"      // stored state cannot be read or rebuilt
 	BadPlan     Code = "bad-plan"     // a deletion plan is stale, edited, expired or foreign
 	Refused     Code = "refused"      // a safety rule stands in the way until a person acts
+	Unconfirmed Code = "unconfirmed"  // a write needs a person to confirm it
 	Timeout     Code = "timeout"
 	Canceled    Code = "canceled"
 	Other       Code = "error"

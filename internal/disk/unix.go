@@ -1,0 +1,111 @@
+//go:build linux || darwin
+
+package disk
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// KeepsModes reports whether this system has links and an executable bit.
+const KeepsModes = true
+
+const (
+	// openNonblocking keeps a FIFO put in a file's place from hanging the open.
+	openNonblocking = unix.O_NONBLOCK
+	openToFlush     = os.O_RDONLY | openNonblocking
+)
+
+func addSystemInfo(info *Info, stat fs.FileInfo) {
+	if sys, ok := stat.Sys().(*syscall.Stat_t); ok {
+		info.Stamp.Ctime, info.Stamp.Inode = changeTime(sys), sys.Ino
+		info.UID, info.GID = sys.Uid, sys.Gid
+	}
+}
+
+func (d rooted) openDir(dir string) (*os.File, error) {
+	return d.root.OpenFile(cmp.Or(dir, "."), os.O_RDONLY|unix.O_DIRECTORY|openNonblocking, 0)
+}
+
+// List stats through the open folder, which is most of the cost of an idle run.
+func (d rooted) List(dir string) ([]Info, error) {
+	folder, err := d.openDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	names, err := folder.Readdirnames(-1)
+	if err != nil {
+		return nil, err
+	}
+	fd := int(folder.Fd())
+	infos := make([]Info, 0, len(names))
+	for _, name := range names {
+		var stat unix.Stat_t
+		err := retryInterrupted(func() error { return unix.Fstatat(fd, name, &stat, unix.AT_SYMLINK_NOFOLLOW) })
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		infos = append(infos, Info{
+			Name: name, Err: err, Kind: kindOf(&stat), Perm: fs.FileMode(stat.Mode).Perm(), UID: stat.Uid, GID: stat.Gid,
+			Stamp: Stamp{Size: stat.Size, Mtime: stat.Mtim.Nano(), Ctime: stat.Ctim.Nano(), Inode: stat.Ino},
+		})
+	}
+	return infos, nil
+}
+
+func kindOf(stat *unix.Stat_t) Kind {
+	switch stat.Mode & unix.S_IFMT {
+	case unix.S_IFREG:
+		return File
+	case unix.S_IFDIR:
+		return Dir
+	case unix.S_IFLNK:
+		return Link
+	}
+	return Special
+}
+
+// renameAtomically exchanges two names, or renames without replacing.
+func (d rooted) renameAtomically(from, to string, exchange bool) error {
+	fromDir, err := d.openDir(path.Dir(from))
+	if err != nil {
+		return err
+	}
+	defer fromDir.Close()
+	toDir, err := d.openDir(path.Dir(to))
+	if err != nil {
+		return err
+	}
+	defer toDir.Close()
+	err = retryInterrupted(func() error {
+		return renameAt(int(fromDir.Fd()), path.Base(from), int(toDir.Fd()), path.Base(to), exchange)
+	})
+	switch {
+	case err == nil:
+		return nil
+	case isUnsupported(err):
+		return errors.ErrUnsupported
+	}
+	return &os.LinkError{Op: "rename", Old: from, New: to, Err: err}
+}
+
+func retryInterrupted(call func() error) error {
+	for {
+		if err := call(); !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
+}
+
+func isUnsupported(err error) bool {
+	return errors.Is(err, errors.ErrUnsupported) || errors.Is(err, unix.EINVAL)
+}
+
+func cannotFlush(_ Info, err error) bool { return errors.Is(err, fs.ErrPermission) }

@@ -1,0 +1,72 @@
+package folder
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+
+	"github.com/wikisync/wikisync/internal/disk"
+	"github.com/wikisync/wikisync/internal/ignore"
+	"github.com/wikisync/wikisync/internal/names"
+)
+
+const (
+	ignoreFile        = ".gitignore"
+	maxIgnoreFileSize = 1 << 20
+)
+
+// Exclude adds patterns that are weaker than any .gitignore.
+func (f *Folder) Exclude(patterns []string) {
+	f.baseRules = f.baseRules.With("", []byte(strings.Join(patterns, "\n")))
+	clear(f.rules)
+}
+
+// Ignores reports whether a new file at path stays unpublished.
+func (f *Folder) Ignores(path string) bool {
+	return ignores(f.rulesIn(names.Dir(path)), path, false)
+}
+
+func ignores(rules *ignore.Rules, path string, isDir bool) bool {
+	// A pattern such as ".*" must not keep a deletion from reaching the other replicas.
+	if path == names.RecordsDir || names.Dir(path) == names.RecordsDir && strings.HasSuffix(path, ".json") {
+		return false
+	}
+	return rules == nil || rules.Ignores(path, isDir)
+}
+
+// rulesIn returns the rules for the entries of dir, or nil if all are ignored.
+func (f *Folder) rulesIn(dir string) *ignore.Rules {
+	if rules, ok := f.rules[dir]; ok {
+		return rules
+	}
+	rules := f.rulesAbove(dir)
+	if name, miss := f.findDir(dir); rules != nil && miss == nil {
+		rules, _ = f.withIgnoreFile(rules, dir, name)
+	}
+	f.rules[dir] = rules
+	return rules
+}
+
+// rulesAbove returns the rules that dir inherits, or nil if it is ignored itself.
+func (f *Folder) rulesAbove(dir string) *ignore.Rules {
+	if dir == "" {
+		return f.baseRules
+	}
+	if rules := f.rulesIn(names.Dir(dir)); !ignores(rules, dir, true) {
+		return rules
+	}
+	return nil
+}
+
+// withIgnoreFile adds dir's own rules. If they cannot be read, nothing new in
+// dir is published: it might be the very secret that they name.
+func (f *Folder) withIgnoreFile(rules *ignore.Rules, dir, dirName string) (*ignore.Rules, error) {
+	content, info, err := f.disk.Read(names.Join(dirName, ignoreFile), maxIgnoreFileSize)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || info.Kind != disk.File || rules == nil:
+		return rules, nil
+	case err != nil:
+		return nil, err
+	}
+	return rules.With(dir, content), nil
+}
