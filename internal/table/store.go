@@ -1,0 +1,129 @@
+// Package table gives typed, checksummed tables over bbolt.
+//
+// A damaged row must never read as an absent one, so no table call returns an
+// error: it panics with Damage, which Catch turns back into an error at the top
+// of the run.
+package table
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+// ErrBusy means that another process has the file open.
+var ErrBusy = bolterrors.ErrTimeout
+
+// Damage means that the file cannot be trusted.
+type Damage struct{ Cause error }
+
+func (d Damage) Error() string { return "the ledger is damaged: " + d.Cause.Error() }
+
+// Catch, deferred, stores a Damage panic in *err and lets any other go on.
+func Catch(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case Damage:
+		*err = cause
+	default:
+		panic(cause)
+	}
+}
+
+// blame, deferred around a call into bbolt, labels its panics: they are how it
+// reports a bad page. A fault from a truncated mapping arrives the same way.
+func blame() {
+	switch cause := recover().(type) {
+	case nil:
+	case Damage:
+		panic(cause)
+	default:
+		panic(Damage{fmt.Errorf("%v", cause)})
+	}
+}
+
+func must(err error) {
+	if err != nil {
+		panic(Damage{err})
+	}
+}
+
+// Store is a file of tables with one write transaction always open.
+type Store struct {
+	db    *bbolt.DB
+	tx    *bbolt.Tx
+	dirty bool
+	// failed is the error of a Commit. Its changes are gone, so what later
+	// changes assume may be false, and none is written.
+	failed error
+}
+
+// Open opens or creates the file. options.OpenFile must be set.
+func Open(name string, options *bbolt.Options) (*Store, error) {
+	defer blame()
+	var file *os.File
+	withFile := *options
+	withFile.OpenFile = func(name string, flag int, perm os.FileMode) (_ *os.File, err error) {
+		file, err = options.OpenFile(name, flag, perm)
+		return file, err
+	}
+	db, err := bbolt.Open(name, 0o666, &withFile)
+	if err != nil {
+		return nil, err
+	}
+	store := &Store{db: db}
+	if store.tx, err = db.Begin(true); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	if stat, err := file.Stat(); err == nil && stat.Size() < store.tx.Size() {
+		store.Close()
+		return nil, errors.New("the file is cut short")
+	}
+	return store, nil
+}
+
+// Commit makes the changes durable and starts the next transaction.
+func (s *Store) Commit() error {
+	defer blame()
+	if !s.dirty || s.failed != nil {
+		return s.failed
+	}
+	s.failed, s.dirty = s.tx.Commit(), false
+	tx, err := s.db.Begin(true)
+	if err != nil {
+		return errors.Join(s.failed, err)
+	}
+	s.tx = tx
+	return s.failed
+}
+
+// Generation is the number of the open transaction.
+func (s *Store) Generation() int { return s.tx.ID() }
+
+// Drop removes the tables whose names start with prefix.
+func (s *Store) Drop(prefix string) {
+	defer blame()
+	var doomed [][]byte
+	must(s.tx.ForEach(func(name []byte, _ *bbolt.Bucket) error {
+		if strings.HasPrefix(string(name), prefix) {
+			doomed = append(doomed, bytes.Clone(name))
+		}
+		return nil
+	}))
+	for _, name := range doomed {
+		must(s.tx.DeleteBucket(name))
+		s.dirty = true
+	}
+}
+
+// Close drops what was not committed.
+func (s *Store) Close() {
+	defer blame()
+	_ = s.tx.Rollback()
+	_ = s.db.Close()
+}

@@ -1,0 +1,213 @@
+package table
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"iter"
+	"strings"
+
+	"go.etcd.io/bbolt"
+)
+
+const (
+	// keyMark starts every stored key, since bbolt refuses an empty one.
+	keyMark      = "/"
+	checksumSize = 4
+	// fill suits rows that mostly arrive in order.
+	fill = 0.9
+)
+
+// Codec stores a V. Decode gets the row's key and must not keep data.
+type Codec[V any] struct {
+	Append func(data []byte, value V) []byte
+	Decode func(key string, data []byte) (V, error)
+}
+
+// JSON is the Codec for rows that are few.
+func JSON[V any]() Codec[V] {
+	return Codec[V]{
+		Append: func(data []byte, value V) []byte {
+			encoded, err := json.Marshal(value)
+			must(err)
+			return append(data, encoded...)
+		},
+		Decode: func(_ string, data []byte) (value V, err error) { return value, json.Unmarshal(data, &value) },
+	}
+}
+
+// Bytes is the Codec for content.
+func Bytes() Codec[[]byte] {
+	return Codec[[]byte]{
+		Append: func(data, value []byte) []byte {
+			return append(append(make([]byte, 0, len(data)+len(value)+checksumSize), data...), value...)
+		},
+		Decode: func(_ string, data []byte) ([]byte, error) { return bytes.Clone(data), nil },
+	}
+}
+
+// Table maps bundle paths, or other strings, to values. Putting many rows is
+// fastest in key order. A table must not be changed while it is iterated.
+type Table[V any] struct {
+	store *Store
+	name  []byte
+	codec Codec[V]
+}
+
+// New names a table, which comes to exist with its first row.
+func New[V any](store *Store, name string, codec Codec[V]) Table[V] {
+	return Table[V]{store, []byte(name), codec}
+}
+
+// Get returns the row at key.
+func (t Table[V]) Get(key string) (value V, ok bool) {
+	defer blame()
+	data := t.raw([]byte(keyMark + key))
+	if data == nil {
+		return value, false
+	}
+	return t.decode(key, []byte(keyMark+key), data), true
+}
+
+// Has reports whether there is a row at key.
+func (t Table[V]) Has(key string) bool {
+	defer blame()
+	return t.raw([]byte(keyMark+key)) != nil
+}
+
+func (t Table[V]) raw(stored []byte) []byte {
+	if bucket := t.store.tx.Bucket(t.name); bucket != nil {
+		return bucket.Get(stored)
+	}
+	return nil
+}
+
+// Put sets the row at key. Setting it to what it holds is no change.
+func (t Table[V]) Put(key string, value V) {
+	defer blame()
+	stored := []byte(keyMark + key)
+	data := t.codec.Append(nil, value)
+	data = binary.BigEndian.AppendUint32(data, checksum(stored, data))
+	bucket, err := t.store.tx.CreateBucketIfNotExists(t.name)
+	must(err)
+	if !bytes.Equal(bucket.Get(stored), data) {
+		bucket.FillPercent, t.store.dirty = fill, true
+		must(bucket.Put(stored, data))
+	}
+}
+
+// Delete removes the row at key, if there is one.
+func (t Table[V]) Delete(key string) {
+	defer blame()
+	if stored := []byte(keyMark + key); t.raw(stored) != nil {
+		t.store.dirty = true
+		must(t.store.tx.Bucket(t.name).Delete(stored))
+	}
+}
+
+// All yields every row in key order.
+func (t Table[V]) All() iter.Seq2[string, V] { return t.Within("") }
+
+// Keys returns every key in order. The table may be changed while they are used.
+func (t Table[V]) Keys() []string {
+	defer blame()
+	var keys []string
+	if bucket := t.store.tx.Bucket(t.name); bucket != nil {
+		cursor := bucket.Cursor()
+		for stored, _ := cursor.First(); stored != nil; stored, _ = cursor.Next() {
+			keys = append(keys, string(stored[len(keyMark):]))
+		}
+	}
+	return keys
+}
+
+// Empty reports whether the table has no row.
+func (t Table[V]) Empty() bool {
+	return !(&walker[V]{table: t}).seek("")
+}
+
+// Within yields the row at path and all beneath it, in key order.
+func (t Table[V]) Within(path string) iter.Seq2[string, V] {
+	return func(yield func(string, V) bool) {
+		prefix := ""
+		if path != "" {
+			if value, ok := t.Get(path); ok && !yield(path, value) {
+				return
+			}
+			prefix = path + "/"
+		}
+		walk := walker[V]{table: t}
+		for ok := walk.seek(prefix); ok && strings.HasPrefix(walk.key, prefix); ok = walk.next() {
+			if !yield(walk.key, walk.value) {
+				return
+			}
+		}
+	}
+}
+
+// Shallow yields the rows directly in dir and, for each subfolder, its first
+// row only. Its cost follows the size of dir, not of the tree beneath.
+func (t Table[V]) Shallow(dir string) iter.Seq2[string, V] {
+	return func(yield func(string, V) bool) {
+		prefix := strings.TrimPrefix(dir+"/", "/")
+		walk := walker[V]{table: t}
+		for ok := walk.seek(prefix); ok && strings.HasPrefix(walk.key, prefix) && yield(walk.key, walk.value); {
+			if slash := strings.IndexByte(walk.key[len(prefix):], '/'); slash >= 0 {
+				ok = walk.seek(walk.key[:len(prefix)+slash] + string('/'+1))
+			} else {
+				ok = walk.next()
+			}
+		}
+	}
+}
+
+// walker keeps each step inside blame, and the caller's loop body outside it.
+type walker[V any] struct {
+	table  Table[V]
+	cursor *bbolt.Cursor
+	key    string
+	value  V
+}
+
+func (w *walker[V]) seek(key string) bool {
+	defer blame()
+	if w.cursor == nil {
+		bucket := w.table.store.tx.Bucket(w.table.name)
+		if bucket == nil {
+			return false
+		}
+		w.cursor = bucket.Cursor()
+	}
+	return w.land(w.cursor.Seek([]byte(keyMark + key)))
+}
+
+func (w *walker[V]) next() bool {
+	defer blame()
+	return w.land(w.cursor.Next())
+}
+
+func (w *walker[V]) land(stored, data []byte) bool {
+	if stored == nil {
+		return false
+	}
+	w.key = string(stored[len(keyMark):])
+	w.value = w.table.decode(w.key, stored, data)
+	return true
+}
+
+func (t Table[V]) decode(key string, stored, data []byte) V {
+	end := len(data) - checksumSize
+	if end < 0 || binary.BigEndian.Uint32(data[end:]) != checksum(stored, data[:end]) {
+		must(fmt.Errorf("row %q of %s fails its checksum", key, t.name))
+	}
+	value, err := t.codec.Decode(key, data[:end])
+	must(err)
+	return value
+}
+
+func checksum(key, data []byte) uint32 {
+	castagnoli := crc32.MakeTable(crc32.Castagnoli)
+	return crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, data)
+}

@@ -1,0 +1,176 @@
+// Package ledger stores what a bundle last agreed with each remote, what a run
+// was in the middle of, and the versions that were saved before being replaced.
+// It serves package syncer; docs/formats.md describes what it writes.
+package ledger
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime/debug"
+	"strconv"
+	"syscall"
+	"time"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/wikisync/wikisync/internal/disk"
+	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/names"
+	"github.com/wikisync/wikisync/internal/table"
+)
+
+const (
+	formatVersion = 1
+	ledgerFile    = names.StateDir + "/ledger.db"
+	damagedFile   = names.StateDir + "/ledger.damaged"
+	// lockWait covers only a stray reader: the bundle's lock is already held.
+	lockWait = 10 * time.Second
+)
+
+// Ledger is one open transaction. Changes are visible at once, durable after
+// Commit, and dropped if the transaction ends without one.
+type Ledger struct {
+	// Scanned lets a scan skip reading a file whose stamp is unchanged.
+	Scanned table.Table[Scanned]
+	// Swaps are local writes under way, and those whose displaced file is still kept; by slot.
+	Swaps table.Table[Swap]
+	// Rescues are edits that were overwritten in a race and are not yet merged back.
+	Rescues table.Table[[]Rescue]
+	// Repairs are the changed paths whose indexes have not yet been repaired.
+	Repairs table.Table[Repair]
+	// Records tracks each deletion record, by its path.
+	Records table.Table[Record]
+	// Graves holds what the records say about each path.
+	Graves table.Table[Grave]
+
+	runs  table.Table[Run]
+	meta  table.Table[[]byte]
+	store *table.Store
+	files disk.Disk
+}
+
+// Remote is the part of a Ledger that belongs to one remote.
+type Remote struct {
+	// Agreed is what the folder and the remote last had in common.
+	Agreed table.Table[Entry]
+	// Open holds the remote's side of every path that is not settled. The
+	// remote's side of any other path is its Agreed entry.
+	Open table.Table[Open]
+	// Bases is the content of Agreed, and Sides of Open, where it is kept.
+	Bases, Sides table.Table[[]byte]
+	// Pushes are uploads whose outcome has not been checked.
+	Pushes table.Table[Push]
+	// Owed are the records whose deletions this replica must carry out on the remote.
+	Owed table.Table[bool]
+	// Head has one row, under the empty key.
+	Head table.Table[Head]
+}
+
+// Use runs work on the bundle's ledger; the caller holds the bundle's lock. A
+// ledger that turns out to be damaged, at any point, is set aside: Use calls
+// damaged with the cause and runs work again on an empty one.
+func Use(files disk.Disk, damaged func(error), work func(*Ledger) error) error {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	err := useOnce(files, work)
+	if _, ok := errors.AsType[table.Damage](err); !ok {
+		return err
+	}
+	damaged(err)
+	if err := files.Root().Rename(ledgerFile, damagedFile); err != nil {
+		return fmt.Errorf("set the damaged ledger aside: %w", err)
+	}
+	return useOnce(files, work)
+}
+
+func useOnce(files disk.Disk, work func(*Ledger) error) (err error) {
+	var file *os.File
+	defer func() {
+		if file != nil {
+			_ = file.Close() // bbolt has closed it already, unless it panicked
+		}
+	}()
+	defer table.Catch(&err)
+	_, missing := files.Lstat(ledgerFile)
+	store, err := table.Open(ledgerFile, &bbolt.Options{
+		Timeout: lockWait, FreelistType: bbolt.FreelistMapType, NoStatistics: true,
+		OpenFile: func(name string, flag int, perm fs.FileMode) (_ *os.File, err error) {
+			file, err = files.Root().OpenFile(name, flag, perm)
+			return file, err
+		},
+	})
+	if _, system := errors.AsType[syscall.Errno](err); system || errors.Is(err, table.ErrBusy) {
+		return fmt.Errorf("open the ledger: %w", err)
+	} else if err != nil {
+		return table.Damage{Cause: err}
+	}
+	defer store.Close()
+	if missing != nil {
+		if err := files.Flush([]string{names.StateDir}); err != nil {
+			return fmt.Errorf("create the ledger: %w", err)
+		}
+	}
+	ledger := newLedger(store, files)
+	if err := ledger.checkVersion(); err != nil {
+		return err
+	}
+	return work(ledger)
+}
+
+func newLedger(store *table.Store, files disk.Disk) *Ledger {
+	return &Ledger{
+		Scanned: table.New(store, "scanned", table.Codec[Scanned]{Append: appendScanned, Decode: decodeScanned}),
+		Swaps:   table.New(store, "swaps", table.Codec[Swap]{Append: appendSwap, Decode: decodeSwap}),
+		Rescues: table.New(store, "rescues", table.JSON[[]Rescue]()),
+		Repairs: table.New(store, "repairs", table.JSON[Repair]()),
+		Records: table.New(store, "records", table.JSON[Record]()),
+		Graves:  table.New(store, "graves", table.JSON[Grave]()),
+		runs:    table.New(store, "runs", table.JSON[Run]()),
+		meta:    table.New(store, "meta", table.Bytes()),
+		store:   store, files: files,
+	}
+}
+
+func (l *Ledger) checkVersion() error {
+	text, ok := l.meta.Get("version")
+	if !ok {
+		l.meta.Put("version", []byte(strconv.Itoa(formatVersion)))
+		return nil
+	}
+	if version, err := strconv.Atoi(string(text)); err != nil || version > formatVersion {
+		return fault.New(fault.NewerFormat, "the ledger has format %s, and this wikisync reads up to %d", text, formatVersion).
+			WithHint("upgrade wikisync")
+	}
+	return nil
+}
+
+// Remote returns the tables of the remote with that id.
+func (l *Ledger) Remote(id string) Remote {
+	prefix := remotePrefix(id)
+	return Remote{
+		Agreed: table.New(l.store, prefix+"agreed", table.Codec[Entry]{Append: appendEntry, Decode: decodeEntry}),
+		Open:   table.New(l.store, prefix+"open", table.Codec[Open]{Append: appendOpen, Decode: decodeOpen}),
+		Bases:  table.New(l.store, prefix+"bases", table.Bytes()),
+		Sides:  table.New(l.store, prefix+"sides", table.Bytes()),
+		Pushes: table.New(l.store, prefix+"pushes", table.JSON[Push]()),
+		Owed:   table.New(l.store, prefix+"owed", table.JSON[bool]()),
+		Head:   table.New(l.store, prefix+"head", table.JSON[Head]()),
+	}
+}
+
+// Forget drops everything about the remote with that id.
+func (l *Ledger) Forget(id string) { l.store.Drop(remotePrefix(id)) }
+
+func remotePrefix(id string) string { return "remote/" + id + "/" }
+
+// Commit makes the changes so far durable. With none it writes nothing.
+func (l *Ledger) Commit() error {
+	if err := l.store.Commit(); err != nil {
+		return fmt.Errorf("write the ledger: %w", err)
+	}
+	return nil
+}
+
+// Generation differs whenever a Commit, by any process, has written something.
+func (l *Ledger) Generation() int { return l.store.Generation() }
