@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 
+	"github.com/wikisync/wikisync/internal/diff3"
 	"github.com/wikisync/wikisync/internal/names"
 	"github.com/wikisync/wikisync/internal/okf"
 )
@@ -25,7 +26,7 @@ func Merge(path string, base, local, remote []byte) (merged []byte, ok bool) {
 	case names.IsMarkdown(path):
 		return MergePage(base, local, remote)
 	}
-	return mergeWith(mergeText, base, local, remote)
+	return mergeWith(diff3.Merge, base, local, remote)
 }
 
 // MergePage merges a Markdown page whatever its name: frontmatter by key, and the body by line.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wikisync/wikisync/internal/diff3"
 	"github.com/wikisync/wikisync/internal/okf"
 )
 
@@ -14,21 +15,21 @@ type origin struct{ base, x, y int }
 type alignment struct {
 	kept []int // where each base line went, or -1
 	// added holds the side's new lines by slot: 2i is above base line i, and 2i+1 is in its place.
-	added map[int]hunk
+	added map[int]diff3.Hunk
 }
 
 func align(base, side []string) alignment {
-	a := alignment{kept: make([]int, 0, len(base)), added: map[int]hunk{}}
-	for _, h := range append(diff(base, side), hunk{len(base), len(base), len(side), len(side)}) {
-		for i := len(a.kept); i < h.to; i++ {
-			if i < h.from {
-				a.kept = append(a.kept, i+h.start-h.from)
+	a := alignment{kept: make([]int, 0, len(base)), added: map[int]diff3.Hunk{}}
+	for _, h := range append(diff3.Diff(base, side), diff3.Hunk{From: len(base), To: len(base), Start: len(side), End: len(side)}) {
+		for i := len(a.kept); i < h.To; i++ {
+			if i < h.From {
+				a.kept = append(a.kept, i+h.Start-h.From)
 			} else {
 				a.kept = append(a.kept, -1)
 			}
 		}
-		if h.end > h.start {
-			a.added[2*h.from+min(h.to-h.from, 1)] = h
+		if h.End > h.Start {
+			a.added[2*h.From+min(h.To-h.From, 1)] = h
 		}
 	}
 	return a
@@ -40,8 +41,8 @@ func keepBoth(base, x, y []string) []origin {
 	xs, ys := align(base, x), align(base, y)
 	var merged []origin
 	for slot := range 2*len(base) + 1 {
-		if xh, yh := xs.added[slot], ys.added[slot]; xh != (hunk{}) || yh != (hunk{}) {
-			merged = appendUnion(merged, x[:xh.end], y[:yh.end], xh.start, yh.start)
+		if xh, yh := xs.added[slot], ys.added[slot]; xh != (diff3.Hunk{}) || yh != (diff3.Hunk{}) {
+			merged = appendUnion(merged, x[:xh.End], y[:yh.End], xh.Start, yh.Start)
 		}
 		if i := slot / 2; slot%2 == 1 && xs.kept[i] >= 0 && ys.kept[i] >= 0 {
 			merged = append(merged, origin{i, xs.kept[i], ys.kept[i]})
@@ -54,15 +55,15 @@ func keepBoth(base, x, y []string) []origin {
 // Neither side's lines fall under a heading that the other has added.
 func appendUnion(merged []origin, x, y []string, i, j int) []origin {
 	x0, y0 := i, j
-	for _, h := range append(diff(x[i:], y[j:]), hunk{len(x) - i, len(x) - i, len(y) - j, len(y) - j}) {
-		for ; i < x0+h.from; i, j = i+1, j+1 {
+	for _, h := range append(diff3.Diff(x[i:], y[j:]), diff3.Hunk{From: len(x) - i, To: len(x) - i, Start: len(y) - j, End: len(y) - j}) {
+		for ; i < x0+h.From; i, j = i+1, j+1 {
 			merged = append(merged, origin{-1, i, j})
 		}
 		for _, pastHeadings := range [...]bool{false, true} {
-			for ; i < x0+h.to && (pastHeadings || !strings.HasPrefix(x[i], "#")); i++ {
+			for ; i < x0+h.To && (pastHeadings || !strings.HasPrefix(x[i], "#")); i++ {
 				merged = append(merged, origin{-1, i, -1})
 			}
-			for ; j < y0+h.end && (pastHeadings || !strings.HasPrefix(y[j], "#")); j++ {
+			for ; j < y0+h.End && (pastHeadings || !strings.HasPrefix(y[j], "#")); j++ {
 				merged = append(merged, origin{-1, -1, j})
 			}
 		}
@@ -72,7 +73,7 @@ func appendUnion(merged []origin, x, y []string, i, j int) []origin {
 
 // mergeComments merges whole lines that cannot conflict.
 func mergeComments(baseText, xText, yText string) string {
-	if merged, ok := mergeText(baseText, xText, yText); ok {
+	if merged, ok := diff3.Merge(baseText, xText, yText); ok {
 		return merged
 	}
 	x, y := okf.Lines(xText), okf.Lines(yText)

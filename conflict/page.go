@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/wikisync/wikisync/internal/diff3"
 	"github.com/wikisync/wikisync/internal/okf"
 )
 
@@ -18,9 +19,9 @@ func mergePage(base, x, y string) (string, bool) {
 	}
 	basePage, xPage, yPage := parsePage(base), parsePage(x), parsePage(y)
 	if basePage == nil || xPage == nil || yPage == nil {
-		return mergeText(base, x, y)
+		return diff3.Merge(base, x, y)
 	}
-	body, ok := mergeText(basePage.Body, xPage.Body, yPage.Body)
+	body, ok := diff3.Merge(basePage.Body, xPage.Body, yPage.Body)
 	page, clashed := mergeFrontmatter(basePage, xPage, yPage)
 	if !ok || clashed {
 		return "", false
@@ -30,7 +31,7 @@ func mergePage(base, x, y string) (string, bool) {
 	}
 	merged, err := page.Bytes()
 	if err != nil {
-		return mergeText(base, x, y)
+		return diff3.Merge(base, x, y)
 	}
 	return string(merged), true
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wikisync/wikisync/internal/diff3"
 	"github.com/wikisync/wikisync/internal/okf"
 )
 
@@ -78,8 +79,8 @@ func TestDiffStaysCorrectPastItsBound(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	old, changed := randomLines(random, 20_000, 50), randomLines(random, 20_000, 50)
 	patched := slices.Clone(old)
-	for _, h := range slices.Backward(diff(old, changed)) {
-		patched = slices.Replace(patched, h.from, h.to, changed[h.start:h.end]...)
+	for _, h := range slices.Backward(diff3.Diff(old, changed)) {
+		patched = slices.Replace(patched, h.From, h.To, changed[h.Start:h.End]...)
 	}
 	if !slices.Equal(patched, changed) {
 		t.Error("the hunks do not give the changed text")

@@ -1,14 +1,15 @@
-package conflict
+// Package diff3 compares and merges texts by line, the same way on every machine.
+package diff3
 
 // diffSteps bounds the search of one diff, by work and not by the clock, so that
 // every machine gets the same answer. What is left over counts as replaced.
 const diffSteps = 30_000_000
 
-// hunk replaces the old lines [from, to) with the new lines [start, end).
-type hunk struct{ from, to, start, end int }
+// Hunk replaces the old lines [From, To) with the new lines [Start, End).
+type Hunk struct{ From, To, Start, End int }
 
-// diff returns the hunks that turn old into changed, in order.
-func diff(old, changed []string) []hunk {
+// Diff returns the hunks that turn old into changed, in order.
+func Diff(old, changed []string) []Hunk {
 	ids := make(map[string]int, len(old))
 	a, b := numbered(old, ids), numbered(changed, ids)
 	a.keepShared(b, len(ids))
@@ -19,13 +20,13 @@ func diff(old, changed []string) []hunk {
 	a.slide(b)
 	b.slide(a)
 
-	var hunks []hunk
+	var hunks []Hunk
 	for i, j := 0, 0; i < len(old) || j < len(changed); i, j = i+1, j+1 {
-		h := hunk{i, a.runEnd(i), j, b.runEnd(j)}
-		if h.to > i || h.end > j {
+		h := Hunk{i, a.runEnd(i), j, b.runEnd(j)}
+		if h.To > i || h.End > j {
 			hunks = append(hunks, h)
 		}
-		i, j = h.to, h.end
+		i, j = h.To, h.End
 	}
 	return hunks
 }
