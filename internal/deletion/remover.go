@@ -1,0 +1,42 @@
+package deletion
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/wikisync/wikisync/backends"
+)
+
+// Remover locks a backend's Deleter away. It takes only Warrants, and only a
+// Record that names a file can issue one, so ordinary sync cannot delete.
+type Remover struct{ deleter backends.Deleter }
+
+// NewRemover wraps deleter, which the caller then lets go of.
+func NewRemover(deleter backends.Deleter) Remover { return Remover{deleter} }
+
+// Warrant is a record's leave to remove one remote file.
+type Warrant struct{ file backends.File }
+
+// Path is that of the file to remove.
+func (w Warrant) Path() string { return w.file.Path }
+
+// Warrant gives leave to remove file, if the record deletes its path.
+func (r Record) Warrant(file backends.File) (Warrant, bool) {
+	_, named := slices.BinarySearchFunc(r.Deletes, file.Path, func(deleted File, path string) int {
+		return strings.Compare(deleted.Path, path)
+	})
+	if !named {
+		return Warrant{}, false
+	}
+	return Warrant{file}, true
+}
+
+// Remove publishes batch and removes the warranted files.
+func (r Remover) Remove(ctx context.Context, batch backends.Batch, warrants []Warrant) (backends.Receipt, error) {
+	files := make([]backends.File, len(warrants))
+	for i, warrant := range warrants {
+		files[i] = warrant.file
+	}
+	return r.deleter.Delete(ctx, batch, files)
+}

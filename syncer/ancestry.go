@@ -1,0 +1,73 @@
+package syncer
+
+import (
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/ledger"
+)
+
+// followBaseline takes over the ancestors that a working copy's own history has moved.
+// Held and conflicted paths keep theirs, or a `git pull` would bury the question.
+func (p *pass) followBaseline(baseline *backends.Baseline) error {
+	for _, path := range baseline.Gone {
+		if p.link.agreed(path) != nil && !p.heldOrConflicted(path) {
+			p.saveBase(p.link, path, "removed by Git")
+			p.rebase(p.link, path, nil, nil)
+		}
+	}
+	for _, file := range baseline.Files {
+		agreed := p.link.agreed(file.Path)
+		if withNameChecked(file).Problem != nil || agreed != nil && agreed.File.Rev == file.Rev || p.heldOrConflicted(file.Path) {
+			continue
+		}
+		if err := p.rebaseOnto(file); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rebaseOnto makes a remote file the ancestor. One that cannot be read changes nothing.
+func (p *pass) rebaseOnto(file backends.File) error {
+	entry, content, err := p.download(file)
+	if isOnePathsFault(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	p.rebase(p.link, file.Path, entry, content)
+	return p.checkpoint()
+}
+
+func (p *pass) heldOrConflicted(path string) bool {
+	row, open := p.link.tables.Open.Get(path)
+	return open && (row.Conflict || row.Entry == nil && p.link.agreed(path) != nil)
+}
+
+// adoptRewrite sets ancestors that make the adopted side look like the only one
+// to have changed, at every path where the rewrite made a difference.
+func (p *pass) adoptRewrite(listing backends.Listing) error {
+	now := map[string]backends.File{}
+	for _, file := range listing.Files {
+		now[file.Path] = file
+	}
+	for _, path := range p.link.tables.Agreed.Keys() {
+		file, listed := now[path]
+		local := p.look(path)
+		var err error
+		switch {
+		case !local.Present || listed && (file.Problem != nil || file.Rev == p.link.agreed(path).File.Rev):
+		case p.adopts(p.link) == SideRemote:
+			content, _ := p.folder.Read(local) // without it a later merge is a conflict, which is safe
+			p.rebase(p.link, path, &ledger.Entry{File: backends.File{Path: path, Mode: local.Mode}, Hash: local.Hash, Concept: local.Concept}, content)
+			err = p.checkpoint()
+		case listed:
+			err = p.rebaseOnto(file)
+		default:
+			p.rebase(p.link, path, nil, nil)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,142 @@
+package syncer
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wikisync/wikisync/internal/deletion"
+	"github.com/wikisync/wikisync/internal/digest"
+	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/names"
+	"github.com/wikisync/wikisync/internal/okf"
+	"github.com/wikisync/wikisync/ledger"
+)
+
+// maxEarlierVersions bounds how many forms of one file a record lists.
+const maxEarlierVersions = 16
+
+// Apply carries out a plan file. A plan that is stale, edited, expired or made
+// for another bundle deletes nothing. Once its record is written, any later run
+// finishes the job, and applying it again only syncs.
+func (b *Bundle) Apply(ctx context.Context, planFile []byte) (Report, error) {
+	return b.reporting(ctx, boundFolder, func(r *run) error {
+		plan, err := parsePlan(planFile)
+		if err != nil {
+			return err
+		}
+		if r.look(deletion.RecordPath(plan.ID)).Present {
+			r.note("plan " + plan.ID + " had been applied already")
+		} else if err := r.commitTo(plan); err != nil {
+			return err
+		}
+		return r.finish("apply", r.reconcile(Request{Scoped: true, Paths: plan.Paths()}))
+	})
+}
+
+func parsePlan(planFile []byte) (deletion.Plan, error) {
+	plan, err := deletion.ParsePlan(planFile)
+	if errors.Is(err, deletion.ErrNewerFormat) {
+		return plan, fault.New(fault.NewerFormat, "the plan cannot be used: %w", err).WithHint("upgrade wikisync")
+	} else if err != nil {
+		return plan, badPlan("%w", err)
+	}
+	return plan, nil
+}
+
+func badPlan(format string, args ...any) error {
+	return fault.New(fault.BadPlan, "the plan cannot be used: "+format, args...).
+		WithHint("nothing was deleted; make a new plan with wikisync delete")
+}
+
+// commitTo checks a plan against every side and writes its record.
+func (r *run) commitTo(plan deletion.Plan) error {
+	switch {
+	case plan.BundleID != r.binding.ID:
+		return badPlan("it was made for another bundle or folder, %q", plan.Bundle)
+	case !slices.Equal(plan.Remotes, places(r.binding.Remotes)):
+		return badPlan("it was made for other remotes: %s", strings.Join(plan.Remotes, " and "))
+	case !time.Now().Before(plan.Expires):
+		return badPlan("it expired at %s", plan.Expires.Format(time.RFC3339))
+	}
+	passes, err := r.inspect(Request{})
+	if err != nil {
+		return err
+	}
+	planner := &planner{r, passes}
+	if err := planner.checkFresh(plan); err != nil {
+		return err
+	}
+	record, err := planner.recordOf(plan)
+	if err != nil {
+		return err
+	}
+	r.request.DryRun = false
+	r.ledger.Records.Put(deletion.RecordPath(plan.ID), ledger.Record{Own: true})
+	return r.installAllOrFail([]*write{r.recordWrite(record)})
+}
+
+func (p *planner) checkFresh(plan deletion.Plan) error {
+	var changed []string
+	for _, planned := range plan.Entries {
+		now, why, err := p.entryFor(planned.Path)
+		if err != nil {
+			return err
+		}
+		appeared := now.InFolder && !planned.InFolder ||
+			slices.ContainsFunc(now.Remotes, func(name string) bool { return !slices.Contains(planned.Remotes, name) })
+		if why != "" || appeared || !now.Hash.IsZero() && now.Hash != planned.Hash {
+			changed = append(changed, planned.Path)
+		}
+	}
+	if len(changed) > 0 {
+		return badPlan("it is stale, because these have changed since it was made: %s", nameSome(changed))
+	}
+	return nil
+}
+
+func (p *planner) recordOf(plan deletion.Plan) (deletion.Record, error) {
+	earlier, above := map[string][]digest.Hash{}, map[string]bool{}
+	for _, entry := range plan.Entries {
+		earlier[entry.Path] = nil
+		for dir := entry.Path; dir != "" && !above[names.Join(names.Dir(dir), indexName)]; dir = names.Dir(dir) {
+			above[names.Join(names.Dir(dir), indexName)] = true
+		}
+	}
+	versions, err := p.ledger.Versions(func(path string) bool {
+		_, deleted := earlier[path]
+		return deleted
+	})
+	for _, version := range versions {
+		if hashes := earlier[version.Path]; len(hashes) < maxEarlierVersions && !slices.Contains(hashes, version.Hash) {
+			earlier[version.Path] = append(hashes, version.Hash)
+		}
+	}
+	deletes := make([]deletion.File, len(plan.Entries))
+	for i, entry := range plan.Entries {
+		also := earlier[entry.Path]
+		if content, ok := p.nearby(p.links[0], entry.Path, entry.Hash); ok && !okf.IsBinary(content) {
+			also = append(also, digest.Of(withOtherLineEnds(content)))
+		}
+		deletes[i] = deletion.File{Path: entry.Path, Hash: entry.Hash, Also: slices.DeleteFunc(also, func(hash digest.Hash) bool { return hash == entry.Hash })}
+	}
+	var indexes []deletion.File
+	for _, path := range slices.Sorted(maps.Keys(above)) {
+		if _, deleted := earlier[path]; !deleted && p.look(path).Present {
+			indexes = append(indexes, deletion.File{Path: path, Hash: p.look(path).Hash})
+		}
+	}
+	return deletion.NewRecord(plan.ID, p.bundle.options.Actor, time.Now(), deletes, indexes), err
+}
+
+// withOtherLineEnds returns text as a Git clone with the other autocrlf setting holds it.
+func withOtherLineEnds(text []byte) []byte {
+	if bytes.Contains(text, []byte("\r\n")) {
+		return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	}
+	return bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
+}

@@ -1,0 +1,131 @@
+package syncer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/names"
+)
+
+func (p *pass) attend(path string, kind Kind, message, hint string) {
+	p.link.attention[path] = Attention{Path: path, Kind: kind, Remote: p.link.Name, Message: message, Hint: hint}
+}
+
+func (p *pass) reportProblem(path string, problem *backends.Problem) {
+	path = cmp.Or(problem.Path, path)
+	if problem.Kind == backends.Skipped {
+		p.link.skipped[path] = problem.Message
+		return
+	}
+	p.attend(path, Kind(problem.Kind), problem.Message, cmp.Or(problem.Hint, "remove the cause, then run wikisync sync"))
+}
+
+func (p *pass) reportConflict(v *view) {
+	p.link.diverged = true
+	if v.agreed == nil {
+		p.attend(v.path, KindConflict, "both sides have this file, with different content and no common history",
+			p.resolveHint(v.path)+"; wikisync sync --adopt local|remote settles all such files")
+		return
+	}
+	p.attend(v.path, KindConflict, "both sides changed it, and the changes do not merge", p.resolveHint(v.path))
+}
+
+func (p *pass) resolveHint(path string) string {
+	return "wikisync resolve " + quote(path) + p.fromFlag() + " --take local|remote, or --edit"
+}
+
+func (p *pass) fromFlag() string {
+	if len(p.links) == 1 {
+		return ""
+	}
+	return " --from " + p.link.Name
+}
+
+func (p *pass) hold(v *view, verdict verdict) {
+	path := quote(v.path)
+	restoreOrDelete := "wikisync restore " + path + ", or wikisync delete " + path + " --plan plan.json"
+	if names.IsRecord(v.path) {
+		restoreOrDelete = "wikisync restore " + path
+	}
+	switch verdict {
+	case holdMissingLocal:
+		p.attend(v.path, KindMissingLocal, "it is gone from the folder; the remote keeps it", restoreOrDelete)
+	case holdMissingRemote:
+		p.attend(v.path, KindMissingRemote, "it is gone from the remote; the folder keeps it", restoreOrDelete)
+	case holdEmptied:
+		p.attend(v.path, KindEmptied, "it has lost its content; the remote keeps the full file",
+			"wikisync restore "+path+", or publish it with wikisync resolve "+path+" --take local")
+	default:
+		where := "in the folder"
+		if v.remote != nil {
+			where = "on the remote"
+		}
+		p.attend(v.path, KindResurrected, "a plan deleted it, but there is a copy "+where, restoreOrDelete)
+	}
+}
+
+// explainMoves says, of each held file whose content has appeared at a new path, where it went.
+func (p *pass) explainMoves() {
+	for path, held := range p.link.attention {
+		agreed := p.link.agreed(path)
+		if held.Kind != KindMissingLocal && held.Kind != KindMissingRemote || agreed == nil {
+			continue
+		}
+		row := p.link.open(path)
+		if held.Kind == KindMissingLocal {
+			row.MovedTo = cmp.Or(row.MovedTo, p.newLocal[agreed.Hash])
+		} else {
+			row.MovedTo = cmp.Or(row.MovedTo, p.newRemote[agreed.Hash], p.newRevs[agreed.File.Rev])
+		}
+		if row.MovedTo != "" {
+			p.link.tables.Open.Put(path, row)
+			held.MovedTo, held.Message = row.MovedTo, "it was moved to "+row.MovedTo+", and the old path still exists on the other side"
+			held.Hint = "finish the move with wikisync delete --held --plan plan.json, or wikisync restore " + quote(path)
+			p.link.attention[path] = held
+		}
+	}
+}
+
+func clash(obstacle, wanted string) *backends.Problem {
+	return &backends.Problem{
+		Path: obstacle, Kind: backends.BadName,
+		Message: fmt.Sprintf("the remote's %s cannot be written: here that name is taken by a file, a folder or another spelling", wanted),
+		Hint:    "rename one of the two, then run wikisync sync",
+	}
+}
+
+func describeEstimate(remote string, files, calls int, duration time.Duration) string {
+	return fmt.Sprintf("moving %d files with remote %s takes about %d API calls and %s; a run that is cut off resumes",
+		files, remote, calls, duration.Round(time.Second))
+}
+
+// quote makes a path one word of a shell command.
+func quote(path string) string {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-/+,@", r)
+	}
+	if !strings.ContainsFunc(path, special) {
+		return path
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+}
+
+// asFault words one path's fault as the failure of a command.
+func asFault(path string, err error) error {
+	if problem, ok := errors.AsType[*backends.Problem](err); ok {
+		return fault.New(fault.Other, "%s: %s", path, problem.Message).WithHint("%s", problem.Hint)
+	}
+	if isOnePathsFault(err) {
+		return fault.New(fault.Contended, "%s: %w", path, err).WithHint("look at it, then run the command again")
+	}
+	return err
+}

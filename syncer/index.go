@@ -1,0 +1,130 @@
+package syncer
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/wikisync/wikisync/internal/names"
+	"github.com/wikisync/wikisync/internal/okf"
+	"github.com/wikisync/wikisync/ledger"
+)
+
+const indexName = "index.md"
+
+// indexing says how far a repair goes.
+type indexing int
+
+const (
+	indexChanged indexing = iota // the folders above what changed
+	indexAll
+	indexAfresh
+)
+
+// Index repairs every index, or with rebuild writes each afresh. It asks no
+// remote; the next run publishes the result. It returns the indexes that it wrote.
+func (b *Bundle) Index(ctx context.Context, rebuild bool) (written []Change, err error) {
+	err = b.use(ctx, anyFolder, func(r *run) error {
+		how := indexAll
+		if rebuild {
+			how = indexAfresh
+		}
+		err := r.repairOffline(Request{}, how)
+		written = r.done.sorted()
+		return r.finish("index", err)
+	})
+	return written, err
+}
+
+// repairOffline repairs indexes outside a sync, from what the ledger last knew of the first remote.
+func (r *run) repairOffline(request Request, how indexing) error {
+	if len(r.links) == 0 {
+		r.links = []*link{newLink(Remote{}, r.ledger)}
+		defer r.ledger.Forget(r.links[0].id())
+	}
+	request.Offline = true
+	passes, err := r.inspect(request)
+	if err != nil {
+		return err
+	}
+	r.request.DryRun = false
+	return passes[0].repair(how)
+}
+
+// oweRepair notes, before path changes, that the indexes above it must follow.
+// The note is durable, so that a crash between the two cannot lose the repair.
+func (r *run) oweRepair(l *link, path string) {
+	if !r.ledger.Repairs.Has(path) {
+		r.ledger.Repairs.Put(path, ledger.Repair{Before: r.agreedSummary(l, path)})
+	}
+}
+
+func (r *run) agreedSummary(l *link, path string) *okf.Summary {
+	agreed := l.agreed(path)
+	if agreed == nil || !agreed.Concept {
+		return nil
+	}
+	content, _ := r.nearby(l, path, agreed.Hash)
+	if summary, ok := okf.Summarize(path, content); ok {
+		return &summary
+	}
+	return nil
+}
+
+// bundleHasConcepts tells a wiki from a docs site, whose index.md files are ordinary pages.
+func (p *pass) bundleHasConcepts() bool {
+	for _, entry := range p.local {
+		if entry.Present && entry.Concept {
+			return true
+		}
+	}
+	for _, entry := range p.link.tables.Agreed.All() {
+		if entry.Concept {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *pass) repairIndexes() error {
+	if p.request.PullOnly {
+		return nil // the repair stays owed until a run can publish it
+	}
+	return p.repair(indexChanged)
+}
+
+// changedForIndexes returns the paths that call for a repair, each with its summary before.
+func (p *pass) changedForIndexes() map[string]*okf.Summary {
+	changed := map[string]*okf.Summary{}
+	for path, u := range p.uploads {
+		if u.local != nil && (u.local.Concept || names.IsIndex(path) || u.old != nil && u.old.Concept) {
+			changed[path] = p.agreedSummary(p.link, path)
+		}
+	}
+	for path, owed := range p.ledger.Repairs.All() {
+		changed[path] = owed.Before
+	}
+	return changed
+}
+
+func (p *pass) repair(how indexing) error {
+	changed := p.changedForIndexes()
+	if len(changed) == 0 && how == indexChanged {
+		return nil
+	}
+	hadConcept := slices.ContainsFunc(slices.Collect(maps.Values(changed)), func(before *okf.Summary) bool { return before != nil })
+	complete := true
+	if hadConcept || p.bundleHasConcepts() {
+		repair := &repair{catalog: newCatalog(p, changed), how: how, indexed: map[string]bool{}, contents: map[string][]byte{}}
+		if err := repair.all(); err != nil {
+			return err
+		}
+		complete = !repair.incomplete
+	}
+	if complete && !p.request.DryRun {
+		for _, path := range p.ledger.Repairs.Keys() {
+			p.ledger.Repairs.Delete(path)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,148 @@
+package syncer
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/names"
+	"github.com/wikisync/wikisync/ledger"
+)
+
+func (r *run) adopts(l *link) Side {
+	if r.request.From != "" && r.request.From != l.Name {
+		return ""
+	}
+	return r.request.Adopt
+}
+
+func (r *run) listRequest(l *link) backends.ListRequest {
+	return backends.ListRequest{Since: l.head().Cursor, Quick: r.request.Quick && l.passes <= 1, AcceptRewrite: r.adopts(l) != ""}
+}
+
+// refresh brings the ledger's picture of the remote up to date. The picture and
+// its cursor change in one transaction, so a crash cannot drop a remote change.
+func (p *pass) refresh() error {
+	l := p.link
+	l.stale = false
+	if p.request.Offline {
+		p.haltIfRewritten()
+		return nil
+	}
+	if l.fetched == nil {
+		l.prefetch(p.ctx, p.listRequest(l))
+	}
+	listing, err := l.fetched.listing, l.fetched.err
+	l.fetched = nil
+	if errors.Is(err, backends.ErrRewritten) {
+		l.updateHead(func(head *ledger.Head) { head.Rewritten = true })
+		p.haltIfRewritten()
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if p.binding.provisional && !p.request.DryRun {
+		if err := p.saveBinding(); err != nil {
+			return err
+		}
+	}
+	// These may commit, so they come before the picture changes; a rerun repeats them.
+	if listing.Rewritten {
+		err = p.adoptRewrite(listing)
+	} else if listing.Baseline != nil {
+		err = p.followBaseline(listing.Baseline)
+	}
+	if err != nil {
+		return err
+	}
+	p.absorb(listing)
+	l.unpublished = listing.Unpublished
+	l.updateHead(func(head *ledger.Head) { head.Cursor, head.Rewritten = listing.Cursor, false })
+	return nil
+}
+
+func (p *pass) haltIfRewritten() {
+	if p.link.halted = p.link.head().Rewritten; p.link.halted {
+		p.link.attention[""] = Attention{
+			Kind: KindRemoteRewritten, Remote: p.link.Name,
+			Message: "the remote's history was rewound or replaced, so nothing was changed",
+			Hint:    "wikisync sync --adopt remote" + p.fromFlag() + " takes the remote's files; --adopt local publishes this folder's",
+		}
+	}
+}
+
+func (p *pass) absorb(listing backends.Listing) {
+	files := slices.Clone(listing.Files)
+	for _, unknown := range listing.Unknown {
+		files = append(files, backends.File{Path: unknown.Path, Problem: &unknown})
+	}
+	slices.SortStableFunc(files, byPath)
+	gone := listing.Gone
+	if listing.Full {
+		gone = p.unlisted(files)
+	}
+	for _, path := range gone {
+		if p.link.open(rowKey(path)).Entry != nil {
+			p.link.see(rowKey(path), nil)
+		}
+	}
+	for _, file := range files {
+		file = withNameChecked(file)
+		if known := p.link.open(file.Path).Entry; known == nil || !unchanged(known.File, file) {
+			p.link.see(file.Path, &ledger.Entry{File: file})
+		}
+	}
+}
+
+func byPath(a, b backends.File) int { return strings.Compare(a.Path, b.Path) }
+
+func unchanged(known, listed backends.File) bool {
+	sure := !known.Unsure && !listed.Unsure && known.Problem == nil && listed.Problem == nil
+	return sure && known.Rev == listed.Rev && known.Mode == listed.Mode
+}
+
+// unlisted returns the known paths that a full listing shows to be gone. One
+// beneath a path with a problem is unknown, not absent.
+func (p *pass) unlisted(sorted []backends.File) (gone []string) {
+	listed, unknown := make(map[string]bool, len(sorted)), pathSet{}
+	for _, file := range sorted {
+		listed[rowKey(file.Path)] = true
+		if file.Problem != nil {
+			unknown[file.Path] = true
+		}
+	}
+	for _, path := range append(p.link.tables.Agreed.Keys(), p.link.tables.Open.Keys()...) {
+		if !listed[path] && !unknown.covers(path) {
+			gone = append(gone, path)
+		}
+	}
+	return gone
+}
+
+// rowKey cuts a path that no folder could hold down to one that the ledger can.
+func rowKey(path string) string { return path[:min(len(path), names.MaxLength+1)] }
+
+// withNameChecked keeps a remote from naming anything outside the bundle, whatever its backend lets through.
+func withNameChecked(file backends.File) backends.File {
+	file.Path = rowKey(file.Path)
+	if err := names.Check(file.Path); err != nil && file.Problem == nil {
+		file.Problem = &backends.Problem{Path: file.Path, Kind: backends.BadName, Message: err.Error(), Hint: "rename or remove it on the remote"}
+		if names.Reserved(file.Path) {
+			file.Problem.Kind = backends.Skipped
+		}
+	}
+	return file
+}
+
+// pathSet is a set of paths, each standing also for everything beneath it.
+type pathSet map[string]bool
+
+func (s pathSet) covers(path string) bool {
+	for ; len(s) > 0 && path != ""; path = names.Dir(path) {
+		if s[path] {
+			return true
+		}
+	}
+	return s[""]
+}

@@ -1,0 +1,57 @@
+package syncer
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/deletion"
+	"github.com/wikisync/wikisync/internal/names"
+)
+
+const (
+	maxListedPaths = 50
+	maxSubjectPath = 60
+)
+
+// describeBatch writes the message of a commit. Paths hold no control
+// characters, and each stands after a verb, so none can pass for a trailer.
+func describeBatch(message string, puts []backends.Put, warrants []deletion.Warrant) string {
+	var lines, pages []string
+	for _, warrant := range warrants {
+		lines = append(lines, "Delete "+warrant.Path())
+	}
+	for _, put := range puts {
+		line := "Update " + put.Path
+		if put.Old == nil {
+			line = "Add " + put.Path
+		}
+		if lines = append(lines, line); publishRank(put.Path) == 1 {
+			pages = append(pages, line)
+		}
+	}
+	subject := fmt.Sprintf("Update %d files", len(lines))
+	switch {
+	case len(lines) == 0:
+		subject = "Merge local commits"
+	case len(warrants) == 1 && len(lines[0]) <= maxSubjectPath:
+		subject = lines[0]
+	case len(warrants) > 0:
+		subject = fmt.Sprintf("Delete %d files by plan", len(warrants))
+	case len(pages) == 1 && len(pages[0]) <= maxSubjectPath:
+		subject = pages[0]
+	case len(lines) == 1 && names.IsRecord(puts[0].Path):
+		subject = "Add a deletion record"
+	case len(lines) == 1:
+		subject = "Update " + names.Base(puts[0].Path)
+	}
+	if len(lines) > maxListedPaths {
+		lines = append(lines[:maxListedPaths], fmt.Sprintf("and %d more", len(lines)-maxListedPaths))
+	}
+	subject = cmp.Or(strings.TrimSpace(message), subject)
+	if len(lines) == 0 || len(lines) == 1 && lines[0] == subject {
+		return subject + "\n"
+	}
+	return subject + "\n\n" + strings.Join(lines, "\n") + "\n"
+}

@@ -1,0 +1,220 @@
+package syncer
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/wikisync/wikisync/internal/digest"
+	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/folder"
+	"github.com/wikisync/wikisync/internal/names"
+)
+
+const (
+	bindingFile   = names.StateDir + "/remotes.json"
+	bindingFormat = 1
+	remotesDir    = names.StateDir + "/remotes"
+	maxNameLength = 64
+)
+
+// Remote says where a bundle syncs to. It is stored in the bundle, so its URL holds no secret.
+type Remote struct {
+	Name   string `json:"name"`
+	URL    string `json:"url"`
+	Branch string `json:"branch,omitempty"`
+	Subdir string `json:"subdir,omitempty"`
+}
+
+// String names the place, without the remote's name.
+func (r Remote) String() string {
+	place := r.URL
+	if r.Branch != "" {
+		place += " branch " + r.Branch
+	}
+	if r.Subdir != "" {
+		place += " subdir " + r.Subdir
+	}
+	return place
+}
+
+// id keys the remote's ledger, so that pointing elsewhere starts a new one.
+func (r Remote) id() string {
+	return digest.Of([]byte(r.URL + "\x00" + r.Branch + "\x00" + r.Subdir)).String()[:16]
+}
+
+// means reports whether r describes bound. A branch left out stands for any.
+func (r Remote) means(bound Remote) bool {
+	return r.URL == bound.URL && r.Subdir == bound.Subdir && (r.Branch == "" || r.Branch == bound.Branch)
+}
+
+// binding is the content of bindingFile.
+type binding struct {
+	Version int      `json:"version"`
+	ID      string   `json:"id"`
+	Remotes []Remote `json:"remotes"`
+
+	// provisional remotes are saved only once one of them has answered, so
+	// that a mistyped URL binds nothing.
+	provisional bool
+}
+
+func (b *Bundle) readBinding(files *folder.Folder) (binding, error) {
+	content, err := files.ReadState(bindingFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return binding{Version: bindingFormat, ID: rand.Text()}, nil
+	}
+	var stored binding
+	if err == nil {
+		err = json.Unmarshal(content, &stored)
+	}
+	file := filepath.Join(b.dir, bindingFile)
+	if stored.Version > bindingFormat {
+		return stored, fault.New(fault.NewerFormat, "%s has format %d, and this wikisync reads up to %d", file, stored.Version, bindingFormat).
+			WithHint("upgrade wikisync")
+	}
+	if err != nil {
+		return stored, fault.New(fault.Damaged, "cannot read %s: %w", file, err).
+			WithHint("if it is damaged, remove it and bind the folder again with wikisync sync --remote URL")
+	}
+	return stored, nil
+}
+
+func (b *Bundle) loadBinding(files *folder.Folder, need access) (binding, error) {
+	stored, err := b.readBinding(files)
+	switch {
+	case err != nil || need == anyFolder:
+		return stored, err
+	case len(stored.Remotes) == 0 && (need != mayBind || len(b.options.Remotes) == 0):
+		return stored, fault.New(fault.NoBundle, "%s is not bound to a remote", b.dir).
+			WithHint("bind it with wikisync sync --remote URL; if it was bound, check that its disk is mounted")
+	case len(stored.Remotes) == 0:
+		stored.Remotes, stored.provisional = b.options.Remotes, true
+		return stored, checkRemotes(stored.Remotes)
+	}
+	for _, expected := range b.options.Remotes {
+		if !slices.ContainsFunc(stored.Remotes, expected.means) {
+			return stored, fault.New(fault.Refused, "%s is bound to %s, not to %s", b.dir, strings.Join(places(stored.Remotes), " and "), expected).
+				WithHint("use wikisync remote set-url to move it, or wikisync remote add to sync with both")
+		}
+	}
+	return stored, nil
+}
+
+func places(remotes []Remote) []string {
+	described := make([]string, len(remotes))
+	for i, remote := range remotes {
+		described[i] = remote.String()
+	}
+	return described
+}
+
+func (r *run) saveBinding() error {
+	content, err := json.MarshalIndent(r.binding, "", "  ")
+	if err != nil {
+		return err
+	}
+	r.binding.provisional = false
+	return r.folder.WriteState(bindingFile, append(content, '\n'))
+}
+
+func checkRemotes(remotes []Remote) error {
+	for i, remote := range remotes {
+		odd := func(r rune) bool {
+			return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
+		}
+		if remote.Name == "" || len(remote.Name) > maxNameLength || remote.Name[0] == '-' || strings.ContainsFunc(remote.Name, odd) {
+			return fault.New(fault.Usage, "%q cannot be the name of a remote", remote.Name).
+				WithHint("use up to %d letters, digits, dots, dashes and underscores", maxNameLength)
+		}
+		for _, other := range remotes[:i] {
+			if other.Name == remote.Name || other.means(remote) || remote.means(other) {
+				return fault.New(fault.Usage, "there is already a remote %s, at %s", other.Name, other).
+					WithHint("see wikisync remote list")
+			}
+		}
+	}
+	return nil
+}
+
+func (b *Bundle) remoteStateDir(remote Remote) string {
+	return filepath.Join(b.dir, filepath.FromSlash(remotesDir), remote.id())
+}
+
+// Remotes lists the remotes that the folder is bound to. It takes no lock.
+func (b *Bundle) Remotes(ctx context.Context) ([]Remote, error) {
+	files, err := folder.Open(ctx, b.dir, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer files.Close()
+	stored, err := b.readBinding(files)
+	return stored.Remotes, err
+}
+
+// AddRemote binds the folder to one more remote.
+func (b *Bundle) AddRemote(ctx context.Context, remote Remote) error {
+	return b.use(ctx, anyFolder, func(r *run) error {
+		return r.rebind(append(slices.Clone(r.binding.Remotes), remote))
+	})
+}
+
+// SetRemote points the remote of that name elsewhere, which starts a new ledger for it.
+func (b *Bundle) SetRemote(ctx context.Context, remote Remote) error {
+	return b.use(ctx, anyFolder, func(r *run) error {
+		i, err := r.remoteIndex(remote.Name)
+		if err != nil {
+			return err
+		}
+		return r.rebind(slices.Replace(slices.Clone(r.binding.Remotes), i, i+1, remote))
+	})
+}
+
+// RemoveRemote stops syncing with a remote. No file goes from either side.
+func (b *Bundle) RemoveRemote(ctx context.Context, name string) error {
+	return b.use(ctx, anyFolder, func(r *run) error {
+		i, err := r.remoteIndex(name)
+		if err != nil {
+			return err
+		}
+		return r.rebind(slices.Delete(slices.Clone(r.binding.Remotes), i, i+1))
+	})
+}
+
+func (r *run) remoteIndex(name string) (int, error) {
+	i := slices.IndexFunc(r.binding.Remotes, func(remote Remote) bool { return remote.Name == name })
+	if i < 0 {
+		return 0, fault.New(fault.NotFound, "there is no remote named %q", name).WithHint("see wikisync remote list")
+	}
+	return i, nil
+}
+
+func (r *run) rebind(remotes []Remote) error {
+	if err := checkRemotes(remotes); err != nil {
+		return err
+	}
+	before := r.binding.Remotes
+	r.binding.Remotes = remotes
+	if err := r.saveBinding(); err != nil {
+		return err
+	}
+	_ = r.bundle.disconnect()
+	for _, old := range before {
+		if slices.ContainsFunc(remotes, func(kept Remote) bool { return kept.id() == old.id() }) {
+			continue
+		}
+		r.ledger.Forget(old.id())
+		if err := r.folder.Disk().Root().RemoveAll(path.Join(remotesDir, old.id())); err != nil {
+			return fmt.Errorf("remove the cache of remote %s: %w", old.Name, err)
+		}
+	}
+	return r.commit()
+}

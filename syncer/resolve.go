@@ -1,0 +1,122 @@
+package syncer
+
+import (
+	"context"
+	"slices"
+
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/digest"
+	"github.com/wikisync/wikisync/internal/fault"
+)
+
+const actionResolve Action = "resolve"
+
+// Resolution settles one conflict or emptied file.
+type Resolution struct {
+	Path string
+	// Take names the side to keep. Without it, Content is the file's new content.
+	Take    Side
+	Content []byte
+	// From names the remote, where the path is in conflict with several.
+	From string
+	// IfLocal and IfRemote, when set, are the hashes of the sides that the
+	// person saw. The resolution is refused if either has changed since.
+	IfLocal, IfRemote string
+}
+
+// Resolve settles a conflict or an emptied file. The next run publishes the result.
+func (b *Bundle) Resolve(ctx context.Context, resolution Resolution) error {
+	paths, err := checkPaths(resolution.Path)
+	if err != nil {
+		return err
+	}
+	if resolution.Take != SideLocal && resolution.Take != SideRemote && (resolution.Take != "" || resolution.Content == nil) {
+		return fault.New(fault.Usage, "say how to settle %s", resolution.Path).WithHint("use --take local, --take remote, --with FILE or --edit")
+	}
+	resolution.Path = paths[0]
+	return b.use(ctx, boundFolder, func(r *run) error {
+		p, err := r.findDispute(resolution.Path, resolution.From)
+		if err != nil {
+			return err
+		}
+		return r.finish("resolve", p.resolve(resolution))
+	})
+}
+
+// findDispute returns the pass over the remote with which path is in conflict or
+// emptied. What the last run saw comes first: that is what the person has been
+// shown, and any later remote edit will be merged with their choice.
+func (r *run) findDispute(path, from string) (*pass, error) {
+	if err := r.checkRequest(Request{From: from}); err != nil {
+		return nil, err
+	}
+	for _, offline := range []bool{true, false} {
+		passes, err := r.inspect(Request{Scoped: true, Paths: []string{path}, Offline: offline})
+		if err != nil {
+			return nil, err
+		}
+		passes = slices.DeleteFunc(passes, func(p *pass) bool {
+			kind := p.link.attention[path].Kind
+			return kind != KindConflict && kind != KindEmptied || from != "" && from != p.link.Name
+		})
+		if len(passes) > 1 && passes[0].link.attention[path].Kind == KindConflict && !r.ledger.Rescues.Has(path) {
+			return nil, fault.New(fault.Usage, "%s is in conflict with several remotes", path).WithHint("pick one with --from NAME")
+		}
+		if len(passes) > 0 {
+			r.request.Offline = false // content that the ledger lacks may still be fetched
+			return passes[0], nil
+		}
+	}
+	return nil, fault.New(fault.NotFound, "%s is neither in conflict nor emptied", path).WithHint("see wikisync status")
+}
+
+func (p *pass) resolve(resolution Resolution) error {
+	path := resolution.Path
+	sides, err := p.difference(path)
+	if err != nil {
+		return asFault(path, err)
+	}
+	seen := func(hash string, content []byte) bool { return hash == "" || hash == digest.Of(content).String() }
+	if !seen(resolution.IfLocal, sides.Local) || !seen(resolution.IfRemote, sides.Remote) {
+		return fault.New(fault.Refused, "%s has changed since it was shown", path).WithHint("look at it again with wikisync diff %s", quote(path))
+	}
+	local, remote := p.look(path), p.link.open(path).Entry
+	content, mode := resolution.Content, local.Mode
+	switch {
+	case resolution.Take == SideLocal:
+		content = sides.Local
+	case resolution.Take == SideRemote:
+		if content = sides.Remote; remote != nil && p.link.capabilities.Modes {
+			mode = remote.File.Mode
+		}
+	case mode == backends.Link:
+		mode = backends.Regular
+	}
+	if int64(len(content)) > p.folder.MaxFileSize() {
+		return fault.New(fault.Usage, "the new content of %s is over the size limit", path).WithHint("raise --max-file-size, or shorten it")
+	}
+	if digest.Of(content) != local.Hash || mode != local.Mode {
+		if err := p.installAllOrFail([]*write{newWrite(local, content, mode, "replaced by a resolution")}); err != nil {
+			return err
+		}
+	}
+	p.folder.Rely(p.look(path))
+	if rescues, _ := p.ledger.Rescues.Get(path); len(rescues) > 0 {
+		p.dropRescue(path, rescues[0].Edit)
+	} else {
+		p.rebase(p.link, path, remote, sides.Remote)
+	}
+	p.markConflict(path, false)
+	p.approve(path, digest.Of(content))
+	p.done.add(path, actionResolve, p.link.Name)
+	return nil
+}
+
+// approve says that content at path was meant, so that it is not held as emptied.
+func (r *run) approve(path string, content digest.Hash) {
+	for _, l := range r.links {
+		row := l.open(path)
+		row.Approved = content
+		l.tables.Open.Put(path, row)
+	}
+}
