@@ -39,7 +39,7 @@ func (p *pass) recoverPushes() error {
 	}
 	for _, path := range p.link.tables.Pushes.Keys() {
 		intent, _ := p.link.tables.Pushes.Get(path)
-		p.link.tables.Open.Put(path, p.link.open(path))
+		p.link.keepOpen(path)
 		if err := cmp.Or(p.tolerate(path, p.recoverPush(path, intent)), p.checkpoint()); err != nil {
 			return err
 		}

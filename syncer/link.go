@@ -30,6 +30,7 @@ type link struct {
 	diverged    bool   // the folder lacks some change that the remote has
 	unpublished bool
 	passes      int
+	races       int // passes that ended with an atomic push losing to another writer
 	seen        int // how many of the run's touched paths the passes have covered
 	err         error
 }
@@ -77,7 +78,7 @@ func (l *link) wantsPass(touched int) bool {
 	case l.passes == 0 || l.stale && l.capabilities.Atomic:
 		return true
 	}
-	return l.passes < maxPasses && (l.stale || l.again || l.seen < touched)
+	return l.passes-l.races < maxPasses && (l.stale || l.again || l.seen < touched)
 }
 
 func (l *link) prefetch(ctx context.Context, request backends.ListRequest) {
@@ -112,6 +113,9 @@ func (l *link) open(path string) ledger.Open {
 	return ledger.Open{Entry: l.agreed(path)}
 }
 
+// keepOpen makes every run look at path until it is settled.
+func (l *link) keepOpen(path string) { l.tables.Open.Put(path, l.open(path)) }
+
 // see notes what the remote now has at path; nil is nothing.
 func (l *link) see(path string, entry *ledger.Entry) {
 	row := l.open(path)
@@ -127,7 +131,7 @@ func (l *link) settle(path string) {
 
 // rebase changes the common ancestor at path, and leaves what is known of the remote as it is.
 func (r *run) rebase(l *link, path string, entry *ledger.Entry, content []byte) {
-	l.tables.Open.Put(path, l.open(path))
+	l.keepOpen(path)
 	r.setAgreed(l, path, entry, content)
 }
 

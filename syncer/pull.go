@@ -63,7 +63,7 @@ func (p *pass) installAll(writes []*write) error {
 	for _, w := range writes {
 		if w.err != nil {
 			p.link.diverged = p.link.diverged || w.agree != nil
-			p.link.tables.Open.Put(w.Old.Path, p.link.open(w.Old.Path))
+			p.link.keepOpen(w.Old.Path)
 		} else if w.then != nil {
 			w.err = w.then()
 		}

@@ -52,7 +52,7 @@ func (p *pass) mergeRescues() error {
 	}
 	for _, path := range p.ledger.Rescues.Keys() {
 		rescues, _ := p.ledger.Rescues.Get(path)
-		p.touched = append(p.touched, path)
+		p.link.keepOpen(path)
 		for _, rescue := range rescues {
 			if err := p.tolerate(path, p.mergeRescue(path, rescue)); err != nil {
 				return err

@@ -1,0 +1,112 @@
+package syncer_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/wikisync/wikisync/internal/testkit/memremote"
+	"github.com/wikisync/wikisync/syncer"
+)
+
+const (
+	rootIndex  = "# Subdirectories\n\n* [notes](notes/index.md) - Our notes\n"
+	notesIndex = "Read these first.\n\n# Note\n\n* [A](a.md) - Curated words\n* [B](b.md) - About B\n"
+)
+
+func smallWiki() map[string]string {
+	return map[string]string{
+		"index.md": rootIndex, "notes/index.md": notesIndex, "log.md": "# Log\n\n## 2026-01-01\n\n- one\n- two\n- three\n",
+		"notes/a.md": concept("A", lines("1", "5")), "notes/b.md": concept("B", "See [A](a.md).\n"),
+	}
+}
+
+func TestIndexesFollowPublishedConceptsOnly(t *testing.T) {
+	onBothShapes(t, func(t *testing.T, remote *memremote.Remote) {
+		a, b := pair(t, remote, smallWiki())
+		a.write(".gitignore", "draft.md\n")
+		a.write("notes/draft.md", concept("Draft", ""))
+		a.write("notes/c.md", concept("C", ""))
+		a.write("notes/deep/d.md", concept("D", ""))
+		a.remove("notes/a.md")
+		a.sync("missing-local notes/a.md")
+		b.sync()
+		index := b.read("notes/index.md")
+		for _, entry := range []string{"Read these first.", "[A](a.md) - Curated words", "[C](c.md) - About C", "(deep/index.md)"} {
+			if !strings.Contains(index, entry) {
+				t.Errorf("the index lacks %q:\n%s", entry, index)
+			}
+		}
+		if strings.Contains(index, "draft") || !strings.Contains(b.read("notes/deep/index.md"), "[D](d.md)") {
+			t.Errorf("got\n%s\nand\n%s", index, b.read("notes/deep/index.md"))
+		}
+		b.wantFile("index.md", rootIndex)
+		b.wantSettled()
+	})
+}
+
+func TestAPulledIndexIsLeftAloneUntilAConceptMoves(t *testing.T) {
+	onBothShapes(t, func(t *testing.T, remote *memremote.Remote) {
+		a, _ := pair(t, remote, smallWiki())
+		const partial = "# Note\n\n* [A](a.md) - Another tool's words\n"
+		remote.Put("notes/index.md", partial)
+		a.sync()
+		a.wantFile("notes/index.md", partial)
+		joiner := newReplica(t, remote)
+		joiner.sync()
+		joiner.wantFile("notes/index.md", partial)
+		remote.Put("notes/b.md", concept("Renamed", ""))
+		a.run(syncer.Request{PullOnly: true})
+		a.wantFile("notes/index.md", partial)
+		a.sync()
+		a.wantFile("notes/index.md", partial+"* [Renamed](b.md) - About Renamed\n")
+		a.wantSettled()
+	})
+}
+
+func TestAScopedRunKeepsTheEntryOfAPageThatItHasNotSeen(t *testing.T) {
+	onBothShapes(t, func(t *testing.T, remote *memremote.Remote) {
+		a, _ := pair(t, remote, smallWiki())
+		const extended = notesIndex + "* [C](c.md) - An agent's words\n"
+		a.write("notes/c.md", concept("C", ""))
+		a.write("notes/index.md", extended)
+		a.run(syncer.Request{Scoped: true, Paths: []string{"notes/index.md"}})
+		if _, published := remote.Files()["notes/c.md"]; published {
+			t.Fatal("the run went beyond its scope")
+		}
+		a.sync()
+		a.wantFile("notes/index.md", extended)
+		a.wantSettled()
+	})
+}
+
+func TestADocsSiteHasNoDerivedIndex(t *testing.T) {
+	onBothShapes(t, func(t *testing.T, remote *memremote.Remote) {
+		const home = "Welcome\n\n* [Planned](planned.md)\n"
+		a, b := pair(t, remote, map[string]string{"index.md": home, "guide.md": "# Guide\n"})
+		b.wantFile("index.md", home)
+		a.write("index.md", strings.Replace(home, "Welcome", "Hello", 1))
+		b.write("index.md", strings.Replace(home, "Welcome", "Hi", 1))
+		a.sync()
+		b.sync("conflict index.md")
+	})
+}
+
+func TestEditWritesRepairsAndRefusesAConflict(t *testing.T) {
+	onBothShapes(t, func(t *testing.T, remote *memremote.Remote) {
+		a, _ := pair(t, remote, smallWiki())
+		set := func(path, content string) error {
+			_, err := a.Edit(t.Context(), func(editor *syncer.Editor) error { return editor.Write(path, []byte(content)) })
+			return err
+		}
+		a.must(set("notes/b.md", concept("Better", "")))
+		a.wantFile("notes/index.md", strings.Replace(notesIndex, "[B](b.md) - About B", "[Better](b.md) - About Better", 1))
+		a.write("notes/a.md", concept("A", lines("mine", "5")))
+		remote.Put("notes/a.md", concept("A", lines("theirs", "5")))
+		a.sync("conflict notes/a.md")
+		for _, path := range []string{"notes/a.md", "../x.md", ".wikisync/x", ".wikisync-deletions/x.json", "notes"} {
+			if set(path, "text\n") == nil {
+				t.Errorf("%s was written", path)
+			}
+		}
+	})
+}
