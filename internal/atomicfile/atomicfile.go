@@ -1,0 +1,29 @@
+// Package atomicfile replaces small files outside a bundle in one step.
+package atomicfile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Write replaces the file at path, so that a reader or a crash finds the old
+// content or the new. A file that exists keeps its permissions and, where
+// allowed, its owner; a new one gets perm.
+func Write(path string, content []byte, perm fs.FileMode) error {
+	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name())
+	if old, err := os.Stat(path); err == nil {
+		perm = old.Mode().Perm()
+		keepOwner(temp, old)
+	}
+	_, err = temp.Write(content)
+	if err = errors.Join(err, temp.Chmod(perm), temp.Sync(), temp.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temp.Name(), path)
+}
