@@ -48,10 +48,11 @@ func (p *pass) refresh() error {
 		}
 	}
 	// These may commit, so they come before the picture changes; a rerun repeats them.
-	if listing.Rewritten {
-		err = p.adoptRewrite(listing)
-	} else if listing.Baseline != nil {
+	if listing.Baseline != nil {
 		err = p.followBaseline(listing.Baseline)
+	}
+	if err == nil && listing.Rewritten {
+		err = p.adoptRewrite(listing)
 	}
 	if err != nil {
 		return err
