@@ -1,0 +1,37 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PROGRAM := $(CURDIR)/bin/wikisync
+BUILD   := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)'
+
+.PHONY: build test lint demo demo-feishu bench live-feishu clean
+
+build:
+	$(BUILD) -o '$(PROGRAM)' ./cmd/wikisync
+
+# The test program is built with the tests' own settings, so that both share one compile.
+test:
+	go build -o '$(PROGRAM)-test' ./cmd/wikisync
+	WIKISYNC_TEST_BINARY='$(PROGRAM)-test' go test -count=1 ./...
+
+lint:
+	golangci-lint run ./...
+	go vet ./...
+
+demo: build
+	scripts/demo.sh '$(PROGRAM)' remote.git
+
+demo-feishu: build
+	go run ./internal/testkit/drivetest/serve scripts/demo.sh '$(PROGRAM)' feishu:new/Handbook
+
+# BENCH picks benchmarks by name, and SIZES the bundles, in concepts.
+BENCH ?= OneShot
+SIZES ?= 1000 10000
+bench: build
+	WIKISYNC_TEST_BINARY='$(PROGRAM)' WIKISYNC_BENCH_SIZES='$(SIZES)' \
+		go test ./e2e/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0
+
+live-feishu:
+	@test -n "$$WIKISYNC_LIVE_FOLDER" || { echo 'Set FEISHU_APP_ID, FEISHU_APP_SECRET and WIKISYNC_LIVE_FOLDER=feishu:TOKEN, a scratch folder.' >&2; exit 1; }
+	go test ./backends/feishu -run TestLive -count=1 -v -timeout 1h
+
+clean:
+	rm -rf bin dist

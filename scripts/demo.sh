@@ -1,0 +1,64 @@
+#!/bin/sh
+# Runs wikisync on two copies of the example bundle, in a temporary folder.
+# Usage: demo.sh PROGRAM REMOTE, where REMOTE is one that --create-remote can make.
+set -eu
+
+program=$1
+remote=$2
+example=$(cd "$(dirname "$0")/../examples/handbook" && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+# Keep the user's own bundles, logins and daemon out of it.
+export HOME="$work" XDG_CONFIG_HOME="$work/config" XDG_RUNTIME_DIR="$work"
+unset WIKISYNC_BUNDLE WIKISYNC_CONFIG WIKISYNC_SOCKET WIKI_DATA_DIR
+
+say() { printf '\n== %s\n' "$*"; }
+
+# run STATUS ARGUMENTS... runs the program, and stops the demo on any other exit status.
+run() {
+	want=$1
+	shift
+	printf '$ wikisync %s\n' "$*"
+	status=0
+	"$program" "$@" || status=$?
+	[ "$status" -eq "$want" ] || { echo "expected exit status $want, got $status" >&2; exit 1; }
+}
+
+edit() { sed "$2" "$1" >edited && mv edited "$1"; }
+
+say "Publish one copy, and make a second from the remote"
+cp -R "$example" laptop
+run 0 sync laptop --remote "$remote" --create-remote
+run 0 sync server --remote "$("$program" -b laptop remote list | cut -f2)"
+
+say "Each copy edits another paragraph of one page, restamps it, and adds to the log"
+edit laptop/guides/opening.md 's/05:00\./04:30./; s/2026-01-05T09/2026-01-06T08/'
+edit server/guides/opening.md 's/07:00\./06:45./; s/2026-01-05T09/2026-01-06T11/'
+echo '- **Update**: The ovens are lit earlier.' >>laptop/log.md
+echo '- **Update**: The door opens earlier.' >>server/log.md
+run 0 sync laptop
+run 0 sync server
+run 0 sync laptop
+
+say "The page has both edits, and the log has both entries"
+cat laptop/guides/opening.md laptop/log.md
+diff -r -x .wikisync laptop server
+
+say "An ordinary deletion is held, not spread"
+rm laptop/guides/refunds.md
+run 2 sync laptop
+run 0 sync server
+ls server/guides/refunds.md
+
+say "A deliberate one goes through a plan, and reaches every copy"
+run 0 -b laptop delete --held --plan plan.json
+run 0 -b laptop apply plan.json
+run 0 sync server
+[ ! -e server/guides/refunds.md ]
+
+say "And can be undone"
+run 0 -b server undo plan.json
+run 0 sync laptop
+diff -r "$example/guides/refunds.md" laptop/guides/refunds.md
+diff -r -x .wikisync laptop server
