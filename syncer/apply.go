@@ -12,6 +12,7 @@ import (
 	"github.com/wikisync/wikisync/internal/deletion"
 	"github.com/wikisync/wikisync/internal/digest"
 	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/folder"
 	"github.com/wikisync/wikisync/internal/names"
 	"github.com/wikisync/wikisync/internal/okf"
 	"github.com/wikisync/wikisync/ledger"
@@ -46,6 +47,16 @@ func parsePlan(planFile []byte) (deletion.Plan, error) {
 		return plan, badPlan("%w", err)
 	}
 	return plan, nil
+}
+
+// isOwnPlan reports whether a file is a plan that was written into the bundle.
+// Published, it could be got rid of only by another plan.
+func (r *run) isOwnPlan(entry *folder.Entry) bool {
+	if entry.Concept || names.IsRecord(entry.Path) || !strings.HasSuffix(entry.Path, ".json") && !strings.Contains(names.Base(entry.Path), "plan") {
+		return false
+	}
+	content, _ := r.folder.Read(entry)
+	return bytes.Contains(content, []byte(r.binding.ID)) && deletion.LooksLikePlan(content)
 }
 
 func badPlan(format string, args ...any) error {

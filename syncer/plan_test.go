@@ -165,3 +165,15 @@ func TestAnExpiredPlanDeletesNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestAPlanWrittenIntoTheBundleIsNotPublished(t *testing.T) {
+	t.Parallel()
+	a, _ := pair(t, memremote.NewGit(), smallWiki())
+	a.write("plan.json", string(a.plan("notes/a.md")))
+	a.write("data.json", `{"bundle_id": "another", "entries": []}`)
+	if report := a.sync(); len(report.Skipped) != 1 || len(report.Changes) != 1 || report.Changes[0].Path != "data.json" {
+		t.Fatalf("got %+v", report)
+	}
+	a.remove("plan.json")
+	a.wantSettled()
+}

@@ -40,6 +40,8 @@ func (p *pass) queueUpload(v *view) error {
 		return skip("it is a link that leads nowhere, or round in a circle")
 	case v.local.Hash == digest.Of(nil) && !can.EmptyFiles:
 		return skip("it is empty, which remote " + p.link.Name + " cannot store")
+	case v.agreed == nil && v.remote == nil && p.isOwnPlan(v.local):
+		return skip("it is a deletion plan for this folder")
 	case names.IsRecord(v.path) && !p.isValidRecord(v.path):
 		return nil // readRecords has reported it
 	}
