@@ -3,9 +3,9 @@ package syncer
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"runtime"
 	"time"
 
@@ -174,8 +174,10 @@ func (r *run) passOver(l *link) error {
 }
 
 func (r *run) backOff(attempt int) error {
+	var dice [1]byte
+	_, _ = rand.Read(dice[:]) // never fails
 	select {
-	case <-time.After(rand.N(min(firstBackoff<<min(attempt, 10), maxBackoff))):
+	case <-time.After(min(firstBackoff<<min(attempt, 10), maxBackoff) * time.Duration(dice[0]) / 256):
 		return nil
 	case <-r.ctx.Done():
 		return r.ctx.Err()

@@ -47,14 +47,19 @@ func (r *Remote) Reject(judge func(paths []string) *backends.Rejection) {
 }
 
 // Messages returns the message of each commit of a Git remote, oldest first.
-func (r *Remote) Messages() (messages []string) {
+func (r *Remote) Messages() []string { return r.log(func(c *commit) string { return c.message }) }
+
+// Commits returns the id of each commit of a Git remote, oldest first.
+func (r *Remote) Commits() []string { return r.log(func(c *commit) string { return c.id }) }
+
+func (r *Remote) log(describe func(*commit) string) (lines []string) {
 	r.withGit(func(g *gitStore) {
 		for c := g.head; c != g.root; c = c.parent {
-			messages = append(messages, c.message)
+			lines = append(lines, describe(c))
 		}
 	})
-	slices.Reverse(messages)
-	return messages
+	slices.Reverse(lines)
+	return lines
 }
 
 func (r *Remote) withGit(do func(*gitStore)) {

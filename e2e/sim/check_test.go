@@ -1,0 +1,241 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wikisync/wikisync/syncer"
+)
+
+// maxRounds is far more rounds of runs than any change needs to reach everybody.
+const maxRounds = 12
+
+// judge lets the world settle and checks it, first as it is and then once a
+// person has followed every hint without giving up any edit.
+func (w *world) judge() {
+	for _, r := range w.replicas {
+		r.closeWriter(0)
+	}
+	if drive := w.remote("drive"); drive != nil {
+		drive.FailListing()
+	}
+	w.settle()
+	w.checkEdits()
+	w.checkAgreement()
+	for round := 0; w.failure == nil && w.followHints(); round++ {
+		if round == maxRounds {
+			w.failf("stuck", "following the hints does not clear what needs attention")
+		}
+		w.settle()
+	}
+	w.checkEdits()
+	w.checkAgreement()
+	for _, r := range w.remotes {
+		w.checkLogs(r.name, r.files)
+		w.checkIndexes(r.name, r.files)
+	}
+	w.checkIdle()
+	w.checkSaved()
+}
+
+func (w *world) writes() (count int) {
+	for _, r := range w.replicas {
+		count += r.bundleWrites
+	}
+	for _, r := range w.remotes {
+		count += r.Writes()
+	}
+	return count
+}
+
+func (w *world) settle() {
+	for range maxRounds {
+		w.sleep(3 * time.Second)
+		writes := w.writes()
+		for _, r := range w.replicas {
+			r.mustSync()
+		}
+		if w.writes() == writes || w.failure != nil {
+			return
+		}
+	}
+	w.failf("restless", "the replicas still write after %d rounds", maxRounds)
+}
+
+// followHints clears what one replica reports, and says whether there was anything.
+func (w *world) followHints() bool {
+	i := slices.IndexFunc(w.replicas, func(r *replica) bool { return len(r.report.Attention) > 0 })
+	if i < 0 {
+		return false
+	}
+	r := w.replicas[i]
+	for _, attention := range r.report.Attention {
+		switch attention.Kind {
+		case syncer.KindDuplicate:
+			w.do(step{who: "drive", verb: "untwin", path: attention.Path})
+		case syncer.KindConflict:
+			w.do(step{who: r.name, verb: "resolve", n: keepBoth})
+		default:
+			w.do(step{who: r.name, verb: "restore"})
+		}
+	}
+	r.mustSync()
+	return true
+}
+
+// checkEdits looks for every edit in the folders, the remotes and the open conflicts.
+func (w *world) checkEdits() {
+	everywhere := map[string]string{}
+	for _, r := range w.replicas {
+		for path, content := range r.files() {
+			everywhere[path] += content
+		}
+		if slices.ContainsFunc(r.report.Attention, func(a syncer.Attention) bool { return a.Kind == syncer.KindConflict }) {
+			disputes, _ := r.disputes()
+			for _, d := range disputes {
+				everywhere[d.Path] += string(d.Remote)
+			}
+		}
+	}
+	for _, r := range w.remotes {
+		for path, content := range r.files {
+			everywhere[path] += content
+		}
+	}
+	byMarker := func(a, b edit) int { return cmp.Or(cmp.Compare(a.marker, b.marker), cmp.Compare(a.path, b.path)) }
+	for _, e := range slices.SortedFunc(maps.Keys(w.edits), byMarker) {
+		if f := w.edits[e]; !f.replaced && len(f.plans) == 0 && !strings.Contains(everywhere[e.path], e.marker) {
+			w.failf("lost", "edit %s is no longer in %s", e.marker, e.path)
+		}
+	}
+}
+
+// checkAgreement wants every difference between a folder and a remote to be reported.
+func (w *world) checkAgreement() {
+	for _, r := range w.replicas {
+		local := r.files()
+		if len(r.report.Pending) > 0 && len(r.report.Attention) == 0 {
+			w.failf("apart", "%s never gets round to %v", r.name, r.report.Pending)
+		}
+		for _, remote := range r.remotes {
+			for _, path := range slices.Sorted(maps.Keys(union(local, remote.files))) {
+				ours, here := local[path]
+				theirs, there := remote.files[path]
+				reported := slices.ContainsFunc(r.report.Attention, func(a syncer.Attention) bool { return within(path, a.Path) }) ||
+					ours == "" && slices.ContainsFunc(r.report.Skipped, func(s syncer.Skip) bool { return s.Path == path })
+				if (ours != theirs || here != there) && !reported {
+					w.failf("apart", "%s and %s differ at %s, and nothing says so", r.name, remote.name, path)
+				}
+			}
+		}
+	}
+}
+
+func union(a, b map[string]string) map[string]string {
+	both := maps.Clone(a)
+	maps.Copy(both, b)
+	return both
+}
+
+func (w *world) checkLogs(side string, files map[string]string) {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		seen := map[string]bool{}
+		for line := range strings.Lines(files[name]) {
+			if isLog(name) && line != "\n" && seen[line] {
+				w.failf("multiplied", "%s on %s repeats %q", name, side, line)
+			}
+			seen[line] = true
+		}
+	}
+}
+
+// checkIndexes wants each index to list, once each, exactly its folder's concepts and the subfolders that have any.
+func (w *world) checkIndexes(side string, files map[string]string) {
+	for _, index := range slices.Sorted(maps.Keys(files)) {
+		if !isIndex(index) || files[index] == "" {
+			continue
+		}
+		dir, listed := parent(index), map[string]bool{}
+		for line := range strings.Lines(files[index]) {
+			_, rest, isEntry := strings.Cut(line, "](")
+			if !isEntry {
+				continue
+			}
+			link, _, _ := strings.Cut(rest, ")")
+			target := path.Join(dir, strings.TrimSuffix(link, "index.md"))
+			if listed[target] {
+				w.failf("index", "%s on %s lists %s twice", index, side, target)
+			}
+			if listed[target] = true; !slices.ContainsFunc(slices.Collect(maps.Keys(files)), func(name string) bool { return within(name, target) }) {
+				w.failf("index", "%s on %s lists %s, which is gone", index, side, target)
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			if !within(name, dir) || path.Ext(name) != ".md" || !strings.HasPrefix(files[name], "---\ntype: ") {
+				continue
+			}
+			for parent(name) != dir {
+				name = parent(name)
+			}
+			if !listed[name] {
+				w.failf("index", "%s on %s does not list %s", index, side, name)
+			}
+		}
+	}
+}
+
+// checkIdle wants a further run to write nothing at all, not even to its ledger.
+func (w *world) checkIdle() {
+	for _, r := range w.replicas {
+		// The run that found nothing to do may still have tidied up.
+		for attempt := 0; w.failure == nil; attempt++ {
+			writes, diskWrites, ledger := w.writes(), r.diskWrites, r.ledgerHead()
+			r.mustSync()
+			if w.writes() == writes && r.diskWrites == diskWrites && r.ledgerHead() == ledger {
+				break
+			}
+			if w.writes() != writes || attempt > 0 {
+				w.failf("restless", "a further run on %s writes something", r.name)
+			}
+		}
+	}
+}
+
+// ledgerHead returns the two pages of which every commit rewrites one.
+func (r *replica) ledgerHead() string {
+	file, err := os.Open(r.real(ledgerFile))
+	must(err)
+	defer file.Close()
+	head := make([]byte, 2*os.Getpagesize())
+	_, err = file.Read(head)
+	must(err)
+	return string(head)
+}
+
+// checkSaved wants all that wikisync displaced to be in `wikisync history`.
+func (w *world) checkSaved() {
+	for _, r := range w.replicas {
+		if len(r.displaced) == 0 || w.failure != nil {
+			continue
+		}
+		must(r.run(step{verb: "history"}, func(ctx context.Context) error {
+			history, err := r.bundle.History(ctx, "", 0)
+			for _, saved := range history.Versions {
+				delete(r.displaced, version{saved.Path, saved.Hash.String()})
+			}
+			return err
+		}))
+		for lost := range r.displaced {
+			// A power cut may have undone the replacement.
+			if hashOf(r.files()[lost.path]) != lost.hash {
+				w.failf("unsaved", "%s replaced %s %s without saving it", r.name, lost.path, summary(lost.path, w.contents[lost.hash]))
+			}
+		}
+	}
+}

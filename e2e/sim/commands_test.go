@@ -1,0 +1,166 @@
+package sim
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/wikisync/wikisync/syncer"
+)
+
+// held stands for the paths of `delete --held`.
+const held = "--held"
+
+// The ways to resolve a conflict.
+const (
+	keepBoth = iota
+	takeLocal
+	takeRemote
+)
+
+// command runs wikisync. It may fail, as long as it loses nothing.
+func (r *replica) command(s step) {
+	var err error
+	switch s.verb {
+	case "sync", "scoped", "pull", "push", "dry":
+		err = r.sync(s)
+	case "plan":
+		err = r.makePlan(s)
+	case "apply":
+		err = r.apply(s)
+	case "undo":
+		err = r.undo(s)
+	case "restore", "revert":
+		err = r.restore(s)
+	case "resolve":
+		err = r.resolve(s)
+	default:
+		panic("no such step: " + s.String())
+	}
+	if err == nil {
+		r.world.tally[s.verb]++
+	}
+}
+
+func (r *replica) sync(s step) error {
+	request := syncer.Request{Bind: true, PullOnly: s.verb == "pull", PushOnly: s.verb == "push", DryRun: s.verb == "dry"}
+	if s.verb == "scoped" {
+		request.Scoped, request.Paths = true, []string{s.path}
+	}
+	return r.run(s, func(ctx context.Context) (err error) {
+		r.report, err = r.bundle.Sync(ctx, request)
+		for _, attention := range r.report.Attention {
+			r.world.logf("%s: %s is %s with %s: %s", r.name, attention.Path, attention.Kind, attention.Remote, attention.Message)
+			r.world.tally[string(attention.Kind)]++
+			if attention.Kind == syncer.KindConflict && (isLog(attention.Path) || isIndex(attention.Path)) {
+				r.world.failf("conflict", "%s reports a conflict in %s", r.name, attention.Path)
+			}
+		}
+		return err
+	})
+}
+
+func (r *replica) mustSync() {
+	r.world.logf("== %s sync", r.name)
+	if err := r.sync(step{verb: "sync"}); err != nil {
+		r.world.failf("stuck", "with nothing wrong, a run on %s fails: %v", r.name, err)
+	}
+}
+
+func (r *replica) makePlan(s step) error {
+	request := syncer.PlanRequest{Held: s.path == held}
+	if !request.Held {
+		request.Paths = []string{s.path}
+	}
+	return r.run(s, func(ctx context.Context) (err error) {
+		r.plan, err = r.bundle.Plan(ctx, request)
+		return err
+	})
+}
+
+func (r *replica) apply(s step) error {
+	var plan struct {
+		ID      string
+		Entries []struct{ Path, Hash string }
+	}
+	if err := json.Unmarshal(r.plan, &plan); err != nil {
+		return err
+	}
+	if !slices.Contains(r.world.applied, plan.ID) {
+		r.world.applied = append(r.world.applied, plan.ID)
+	}
+	for _, entry := range plan.Entries {
+		r.world.condemn(plan.ID, version{entry.Path, entry.Hash})
+	}
+	return r.run(s, func(ctx context.Context) error {
+		_, err := r.bundle.Apply(ctx, r.plan)
+		return err
+	})
+}
+
+func (r *replica) undo(s step) error {
+	w := r.world
+	if len(w.applied) == 0 {
+		return errNothingToDo
+	}
+	id := w.applied[len(w.applied)-1-s.n%len(w.applied)]
+	err := r.run(s, func(ctx context.Context) error {
+		_, err := r.bundle.Undo(ctx, id)
+		return err
+	})
+	if err == nil {
+		w.pardon(id, r.files())
+	}
+	return err
+}
+
+// restore ends every hold, or with a path goes back to its last saved version.
+func (r *replica) restore(s step) error {
+	return r.run(s, func(ctx context.Context) error {
+		_, err := r.bundle.Restore(ctx, []string{s.path})
+		return err
+	})
+}
+
+// disputes returns what `wikisync diff` shows of each conflict and emptied file.
+func (r *replica) disputes() (found []syncer.Difference, err error) {
+	err = r.run(step{verb: "diff"}, func(ctx context.Context) error {
+		return r.bundle.Diff(ctx, "", true, func(d syncer.Difference) error {
+			if d.Kind == syncer.KindConflict || d.Kind == syncer.KindEmptied {
+				found = append(found, d)
+			}
+			return nil
+		})
+	})
+	return found, err
+}
+
+// resolve settles the first conflict as a person would: having read both sides.
+func (r *replica) resolve(s step) error {
+	disputes, _ := r.disputes()
+	i := slices.IndexFunc(disputes, func(d syncer.Difference) bool { return d.Kind == syncer.KindConflict })
+	if i < 0 {
+		return errNothingToDo
+	}
+	d := disputes[i]
+	local, remote := string(d.Local), string(d.Remote)
+	resolution := syncer.Resolution{Path: d.Path, From: d.RemoteName, IfLocal: hashOf(local), IfRemote: hashOf(remote)}
+	result := local
+	switch s.n {
+	case takeLocal:
+		resolution.Take = syncer.SideLocal
+	case takeRemote:
+		resolution.Take, result = syncer.SideRemote, remote
+	case keepBoth:
+		for _, marker := range markersIn(remote) {
+			if !strings.Contains(local, marker) {
+				result += "Kept " + marker + ".\n"
+			}
+		}
+		resolution.Content = []byte(result)
+	}
+	r.world.logf("%s resolves %s: %v and %v", r.name, d.Path, markersIn(local), markersIn(remote))
+	r.world.replace(d.Path, local+remote, result)
+	return r.run(s, func(ctx context.Context) error { return r.bundle.Resolve(ctx, resolution) })
+}

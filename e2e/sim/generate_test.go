@@ -1,0 +1,158 @@
+package sim
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+)
+
+// generator draws one history. Each history leaves out some kinds of step and
+// works on a few paths, which makes the rest collide far more often.
+type generator struct {
+	*rand.Rand
+	replicas, remotes []string
+	pages             []string
+	verbs, mishaps    []string
+}
+
+func generate(seed uint64) history {
+	g := generator{Rand: rand.New(rand.NewPCG(seed, 1))}
+	h := history{shape: g.one("git drive drive bridge"), replicas: 2 + min(g.IntN(4), g.IntN(5))}
+	g.replicas, g.remotes = strings.Fields(replicaNames)[:h.replicas], remotesOf(h.shape)
+	for range 1 + g.IntN(4) {
+		g.pages = append(g.pages, g.one("p.md p.md q.md sub/r.md sub/r.md new.md sub/new.md new/deep/s.md notes.txt"))
+	}
+	g.verbs = append(g.some("log log note move rm truncate open close delete delete plan apply undo restore revert resolve resolve "+
+		"foreign foreign partial wait crash writeback twin unlist"), strings.Fields("edit edit edit edit sync sync sync sync")...)
+	g.mishaps = append(g.some("edit edit edit rival rival rival foreign fail fail slow hang full ioerror cancel kill kill crash crash"), "none")
+	for range 4 + g.IntN(24) {
+		h.steps = append(h.steps, g.steps(g.pick(g.verbs), g.pick(g.replicas))...)
+	}
+	return h
+}
+
+func (g generator) pick(words []string) string { return words[g.IntN(len(words))] }
+
+func (g generator) one(words string) string { return g.pick(strings.Fields(words)) }
+
+func (g generator) some(words string) []string {
+	return slices.DeleteFunc(strings.Fields(words), func(string) bool { return g.IntN(2) == 0 })
+}
+
+func (g generator) steps(verb, who string) []step {
+	s := step{who: who, verb: verb}
+	switch verb {
+	case "edit", "log", "note", "move", "rm", "truncate", "open", "close":
+		if change := g.change(verb, who); g.IntN(2) == 0 {
+			return []step{change, g.command(step{who: who, verb: "sync"}, 0)}
+		} else {
+			return []step{change}
+		}
+	case "foreign":
+		return []step{g.change(g.one("edit edit edit log rm"), g.pick(g.remotes))}
+	case "twin":
+		return []step{{who: "drive", verb: g.one("twin untwin"), path: g.pick(g.pages)}}
+	case "unlist":
+		return []step{{who: "drive", verb: g.one("unlist relist"), path: "sub"}}
+	case "wait", "crash", "writeback":
+		s.n = g.IntN(100)
+		return []step{s}
+	case "delete":
+		return append(g.steps("plan", who), g.steps("apply", who)...)
+	case "plan":
+		s.path = g.pick(append([]string{"sub", held}, g.pages...))
+		return []step{s}
+	case "partial":
+		if s.verb = g.one("scoped scoped pull push dry"); s.verb == "scoped" {
+			s.path = g.pick(g.pages)
+		}
+	case "revert":
+		s.path = g.pick(g.pages)
+	case "resolve", "undo":
+		s.n = g.IntN(3)
+	}
+	return []step{g.command(s, 0)}
+}
+
+func (g generator) change(verb, who string) step {
+	s := step{who: who, verb: verb, path: g.pick(g.pages), n: g.IntN(editKinds * saveKinds)}
+	switch {
+	case verb == "log", verb != "edit" && verb != "move" && g.IntN(6) == 0:
+		s.path = g.one("log.md log.md sub/log.md")
+	case verb == "rm" && g.IntN(8) == 0:
+		s.path = "sub/index.md"
+	}
+	switch verb {
+	case "note":
+		s.path = g.one("index.md sub/index.md")
+	case "close":
+		s.path = ""
+	}
+	if verb == "log" || verb == "note" {
+		s.verb = "edit"
+	}
+	return s
+}
+
+// command puts mishaps inside a command. Those whose moment never comes do nothing.
+func (g generator) command(s step, depth int) step {
+	for range g.IntN(6 - 4*depth) {
+		at, steps := g.mishap(s.who, depth)
+		for _, inside := range steps {
+			inside.at = at
+			s.inside = append(s.inside, inside)
+		}
+	}
+	return s
+}
+
+func (g generator) mishap(who string, depth int) (point, []step) {
+	const (
+		network = "fetch get get put put put put commit delete history history aside"
+		files   = "list stat read read create move swap swap swap swap flush flush flush flush remove"
+	)
+	aimed := func(s step) step {
+		if g.IntN(4) > 0 && s.verb != "close" {
+			s.path = here
+		}
+		return s
+	}
+	switch verb := g.pick(g.mishaps); verb {
+	case "edit":
+		return g.point(files + " put get"), []step{aimed(g.change(g.one("edit edit edit edit open open close rm truncate"), who))}
+	case "foreign":
+		return g.point(network), []step{aimed(g.change(g.one("edit edit edit edit rm"), g.pick(g.remotes)))}
+	case "rival":
+		rival := g.pick(g.replicas)
+		run := []step{aimed(g.change("edit", rival)), {who: rival, verb: "sync"}}
+		if depth == 0 {
+			run[1] = g.command(run[1], 1)
+		}
+		if g.IntN(8) == 0 {
+			run = []step{{who: rival, verb: "plan", path: here}, {who: rival, verb: "apply"}}
+		}
+		return g.point(network), run[g.IntN(5)/4:]
+	case "fail", "slow", "hang":
+		return g.point(network), []step{{who: who, verb: verb}}
+	case "full", "ioerror":
+		return g.point(files), []step{{who: who, verb: verb}}
+	case "cancel", "kill":
+		return g.point(files + " " + network), []step{{who: who, verb: verb}}
+	case "crash":
+		return g.point(files + " " + network), []step{{who: who, verb: verb, n: g.IntN(100)}}
+	}
+	return point{}, nil
+}
+
+func (g generator) point(ops string) point {
+	at := point{when: g.one("before after"), op: g.one(ops)}
+	switch at.op {
+	case "read", "stat":
+		at.nth = 1 + g.IntN(12)
+	case "flush", "list":
+		at.nth = 1 + g.IntN(6)
+	default:
+		at.nth = 1 + min(g.IntN(3), g.IntN(3))
+	}
+	return at
+}

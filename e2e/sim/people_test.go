@@ -1,0 +1,190 @@
+package sim
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The number of an edit picks what it changes, and how the file is saved.
+const (
+	editKinds = 6
+	saveKinds = 4 // in place or by rename, with or without a flush
+)
+
+func isLog(name string) bool   { return path.Base(name) == "log.md" }
+func isIndex(name string) bool { return path.Base(name) == "index.md" }
+func isPage(name string) bool  { return isContent(name) && !isLog(name) && !isIndex(name) }
+
+// isContent reports whether name is a file that people write.
+func isContent(name string) bool { return path.Ext(name) == ".md" || path.Ext(name) == ".txt" }
+
+func blankPage(name string) string {
+	return "---\ntype: Note\ntitle: " + path.Base(name) + "\ntags: [plain]\ngenerated: {by: a, at: 1999-01-01T00:00:00.000Z}\n---\n" +
+		"line0: -----\n\nSome words.\n\nline1: -----\n\nMore words.\n\nline2: -----\n\nLast words.\n"
+}
+
+func (r *replica) furnish() {
+	r.save("index.md", "# Home\n\n* [p.md](p.md)\n* [q.md](q.md)\n* [sub](sub/index.md)\n", 0)
+	r.save("sub/index.md", "# Sub\n\n* [r.md](r.md)\n", 0)
+	for _, name := range []string{"p.md", "q.md", "sub/r.md", "log.md", "log.md", "log.md"} {
+		r.change(step{verb: "edit", path: name, n: 2})
+	}
+}
+
+// edited returns content with one more marker in it.
+func (w *world) edited(who, name, content string, n int) string {
+	marker := w.newMarker()
+	switch {
+	case isLog(name):
+		heading := fmt.Sprintf("## 1999-12-%d\n\n", 30-n%2)
+		if content == "" {
+			content = "# Log\n"
+		}
+		if !strings.Contains(content, heading) {
+			content += "\n" + heading
+		}
+		return strings.Replace(content, heading, heading+"* Wrote "+marker+".\n", 1)
+	case isIndex(name):
+		return content + "\nSee " + marker + ".\n"
+	case content == "":
+		content = blankPage(name)
+	}
+	content = withLine(content, "generated: ", fmt.Sprintf("{by: %.1s, at: %s}", who, time.Now().UTC().Format("2006-01-02T15:04:05.000Z")))
+	switch kind := n % editKinds; kind {
+	case 3:
+		return content + "Added " + marker + ".\n"
+	case 4:
+		return strings.Replace(content, "plain", "plain, "+marker, 1)
+	case 5:
+		return withLine(content, "title: ", marker)
+	default:
+		return withLine(content, fmt.Sprintf("line%d: ", kind), marker)
+	}
+}
+
+func withLine(content, key, value string) string {
+	lines := strings.Split(content, "\n")
+	if i := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, key) }); i >= 0 {
+		lines[i] = key + value
+	}
+	return strings.Join(lines, "\n")
+}
+
+// change carries out s if it is something that a person does to the folder.
+func (r *replica) change(s step) bool {
+	n, w := r.live[s.path], r.world
+	var old string
+	if n != nil {
+		old = n.content
+	}
+	switch s.verb {
+	case "edit":
+		if old != "" || !isIndex(s.path) {
+			r.save(s.path, w.edited(r.name, s.path, old, s.n), s.n/editKinds)
+		}
+	case "truncate":
+		if n != nil {
+			r.save(s.path, "", 0)
+		}
+	case "rm":
+		r.unlink(s.path)
+	case "move":
+		if to := []string{"moved.md", "sub/moved.md", "new.md"}[s.n%3]; old != "" && isPage(s.path) && r.live[to] == nil {
+			r.unlink(s.path)
+			r.save(to, old, 0)
+		}
+	case "open":
+		if old != "" && r.writer == nil {
+			r.writer, n.openAs = n, s.path
+		}
+	case "close":
+		r.closeWriter(s.n)
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *replica) save(name, content string, how int) {
+	byRename, careless := how&1 != 0, how&2 != 0
+	for i, c := range name {
+		if c == '/' && r.live[name[:i]] == nil {
+			r.rename(renaming{name[:i]: r.newInode(true, "")})
+		}
+	}
+	n, old := r.live[name], ""
+	if n != nil {
+		old = n.content
+	}
+	if n == nil || byRename {
+		r.abandon(n)
+		n = r.newInode(false, "")
+		r.rename(renaming{name: n})
+	}
+	r.world.replace(name, old, content)
+	if n.write(content); careless {
+		n.careless = true
+		return
+	}
+	n.flushed, n.careless = content, false
+	r.flush(parent(name))
+}
+
+func (r *replica) unlink(name string) {
+	if n := r.live[name]; n != nil {
+		r.abandon(n)
+		r.world.replace(name, n.content, "")
+		r.rename(renaming{name: nil})
+		r.flush(parent(name))
+	}
+}
+
+// abandon ends the writer of a file that a person has taken away, which no sync tool could help.
+func (r *replica) abandon(n *inode) {
+	if n != nil && n == r.writer {
+		r.writer, n.openAs = nil, ""
+	}
+}
+
+// closeWriter edits the open file, wherever it has got to.
+func (r *replica) closeWriter(kind int) {
+	n := r.writer
+	if n == nil {
+		return
+	}
+	name := n.openAs
+	if r.abandon(n); n.content != "" {
+		content := r.world.edited(r.name, name, n.content, kind)
+		r.world.replace(name, n.content, content)
+		n.write(content)
+		n.flushed = content
+		r.flush(parent(name))
+		r.world.tally["write through an open file"]++
+	}
+}
+
+// foreign is another tool at work on the remote itself.
+func (w *world) foreign(remote *remote, s step) {
+	old, exists := remote.files[s.path]
+	switch {
+	case s.verb == "edit" && (exists || !isIndex(s.path)):
+		content := w.edited(remote.name, s.path, old, s.n)
+		w.replace(s.path, old, content)
+		remote.Put(s.path, content)
+	case s.verb == "rm" && exists:
+		w.replace(s.path, old, "")
+		remote.Remove(s.path)
+	case s.verb == "twin" && exists:
+		remote.Twin(s.path, "A twin.\n")
+	case s.verb == "untwin":
+		remote.Untwin(s.path)
+	case s.verb == "unlist":
+		remote.FailListing(s.path)
+	case s.verb == "relist":
+		remote.FailListing()
+	}
+	w.watchRemote(remote, "")
+}

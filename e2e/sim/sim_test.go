@@ -1,0 +1,144 @@
+package sim
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"testing/cryptotest"
+	"testing/synctest"
+)
+
+func TestMain(m *testing.M) {
+	// On one processor the engine works through its files in order, so a history replays exactly.
+	runtime.GOMAXPROCS(1)
+	debug.SetGCPercent(1000)
+	os.Exit(m.Run())
+}
+
+func setting(t *testing.T, name string, fallback uint64) uint64 {
+	text := os.Getenv(name)
+	if text == "" {
+		return fallback
+	}
+	value, err := strconv.ParseUint(text, 10, 64)
+	if err != nil {
+		t.Fatalf("%s: %v", name, err)
+	}
+	return value
+}
+
+// play runs a history in a fresh world with a clock of its own.
+func play(t *testing.T, h history, trace io.Writer, tally map[string]int) (result *failure) {
+	dir, err := os.MkdirTemp("/dev/shm", "wikisync-sim-")
+	if err != nil {
+		dir = t.TempDir()
+	}
+	defer os.RemoveAll(dir)
+	synctest.Test(t, func(t *testing.T) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				result = &failure{"panic", fmt.Sprintf("%v\n%s", cause, debug.Stack())}
+			}
+		}()
+		cryptotest.SetGlobalRandom(t, 1)
+		w := newWorld(h, dir, trace, tally)
+		for _, s := range h.steps {
+			w.do(s)
+		}
+		w.logf("== the history ends")
+		w.judge()
+		w.dump()
+		result = w.failure
+	})
+	return result
+}
+
+func TestSeededHistories(t *testing.T) {
+	first, count := setting(t, "WIKISYNC_SIM_SEED", 1), setting(t, "WIKISYNC_SIM_COUNT", 300)
+	tally, failures := map[string]int{}, setting(t, "WIKISYNC_SIM_FAILURES", 1)
+	for seed := first; seed < first+count; seed++ {
+		found := play(t, generate(seed), nil, tally)
+		if found == nil {
+			continue
+		}
+		shortest := shrink(generate(seed), func(h history) bool {
+			again := play(t, h, nil, map[string]int{})
+			if again == nil || again.kind != found.kind {
+				return false
+			}
+			found = again
+			return true
+		})
+		t.Errorf("seed %d: %s\n%s", seed, found, shortest)
+		if failures--; failures == 0 {
+			return
+		}
+	}
+	t.Logf("%d histories from seed %d: %v", count, first, tally)
+	if count >= 300 {
+		checkVariety(t, tally)
+	}
+}
+
+// checkVariety keeps the histories from passing by doing nothing.
+func checkVariety(t *testing.T, tally map[string]int) {
+	for _, event := range []string{
+		"sync", "scoped", "pull", "push", "dry", "apply", "undo", "restore", "revert", "resolve",
+		"conflict", "missing-local", "missing-remote", "emptied", "duplicate", "unreadable",
+		"fail", "slow", "hang", "full", "ioerror", "cancel", "kill", "crash", "write through an open file",
+	} {
+		if tally[event] == 0 {
+			t.Errorf("no history had %q; they had %v", event, slices.Sorted(maps.Keys(tally)))
+		}
+	}
+}
+
+// TestPinnedHistories replays each history that once broke a promise. A failure shows every operation.
+func TestPinnedHistories(t *testing.T) {
+	files, err := filepath.Glob("testdata/*.history")
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no pinned histories: %v", err)
+	}
+	for _, file := range files {
+		t.Run(strings.TrimSuffix(filepath.Base(file), ".history"), func(t *testing.T) {
+			text, err := os.ReadFile(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			h, err := parseHistory(string(text))
+			if err != nil {
+				t.Fatal(err)
+			}
+			var trace strings.Builder
+			if found := play(t, h, &trace, map[string]int{}); found != nil {
+				t.Errorf("%s\n%s", found, &trace)
+			}
+		})
+	}
+}
+
+func TestHistoriesReplayExactly(t *testing.T) {
+	for seed := range uint64(30) {
+		printed, err := parseHistory(generate(seed).String())
+		if err != nil {
+			t.Fatal(err)
+		}
+		var first, second strings.Builder
+		play(t, generate(seed), &first, map[string]int{})
+		play(t, printed, &second, map[string]int{})
+		a, b := strings.Split(first.String(), "\n"), strings.Split(second.String(), "\n")
+		for i := range min(len(a), len(b)) {
+			if a[i] != b[i] {
+				t.Fatalf("seed %d differs at line %d:\n%s\n%s", seed, i, a[i], b[i])
+			}
+		}
+	}
+}

@@ -1,0 +1,178 @@
+package sim
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+var errNothingToDo = errors.New("nothing to do")
+
+// witness knows what people wrote and what they knowingly gave up. It sees only
+// their acts and the bytes on each side, and shares no code with the engine.
+type witness struct {
+	markers int
+	edits   map[edit]*fate
+	// contents holds, by hash, every content that any side has had.
+	contents map[string]string
+	// planned holds the paths that some applied plan names.
+	planned map[string]bool
+	failure *failure
+}
+
+// edit is one marker at one path.
+type edit struct{ path, marker string }
+
+type version struct{ path, hash string }
+
+type fate struct {
+	published bool
+	// replaced: a person who could see it wrote over it, or a power cut took it before anyone flushed it.
+	replaced bool
+	// plans are the ids of those that delete it.
+	plans []string
+}
+
+// failure is a broken promise. Shrinking keeps its kind.
+type failure struct{ kind, detail string }
+
+func (f *failure) String() string { return f.kind + ": " + f.detail }
+
+func newWitness() *witness {
+	return &witness{edits: map[edit]*fate{}, contents: map[string]string{}, planned: map[string]bool{}}
+}
+
+func (w *witness) failf(kind, format string, args ...any) {
+	if w.failure == nil {
+		w.failure = &failure{kind, fmt.Sprintf(format, args...)}
+	}
+}
+
+func hashOf(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
+
+const markerPrefix, markerLength = "MK", 5
+
+// newMarker is always of one length, so that many edits keep a file's size.
+func (w *witness) newMarker() string {
+	w.markers++
+	return fmt.Sprintf("%s%03d", markerPrefix, w.markers)
+}
+
+func markersIn(content string) (markers []string) {
+	for {
+		i := strings.Index(content, markerPrefix)
+		if i < 0 || i+markerLength > len(content) {
+			return markers
+		}
+		markers, content = append(markers, content[i:i+markerLength]), content[i+markerLength:]
+	}
+}
+
+// fates returns those of the edits in content, as the file at path.
+func (w *witness) fates(path, content string) (fates []*fate) {
+	for _, marker := range markersIn(content) {
+		if f := w.edits[edit{path, marker}]; f != nil {
+			fates = append(fates, f)
+		}
+	}
+	return fates
+}
+
+// replace notes that somebody who saw old wrote content instead.
+func (w *witness) replace(path, old, content string) {
+	w.contents[hashOf(content)] = content
+	for _, marker := range markersIn(old) {
+		if f := w.edits[edit{path, marker}]; f != nil && !strings.Contains(content, marker) {
+			f.replaced = true
+		}
+	}
+	for _, marker := range markersIn(content) {
+		if e := (edit{path, marker}); w.edits[e] == nil && !strings.Contains(old, marker) {
+			w.edits[e] = &fate{}
+		}
+	}
+}
+
+// loseToPowerCut gives up the unpublished edits of a file that its writer never flushed.
+// One that came back empty is as good as truncated by that writer.
+func (w *witness) loseToPowerCut(content string, emptied bool) {
+	for e, f := range w.edits {
+		if (emptied || !f.published) && strings.Contains(content, e.marker) {
+			f.replaced = true
+		}
+	}
+}
+
+func (w *witness) condemn(plan string, file version) {
+	w.planned[file.path] = true
+	content, known := w.contents[file.hash]
+	if !known {
+		w.failf("plan", "plan %s names a content that %s never had", plan, file.path)
+	}
+	for _, f := range w.fates(file.path, content) {
+		f.plans = append(f.plans, plan)
+	}
+}
+
+// pardon expects again whatever an undo has brought back.
+func (w *witness) pardon(plan string, files map[string]string) {
+	for path, content := range files {
+		for _, f := range w.fates(path, content) {
+			f.plans = slices.DeleteFunc(f.plans, func(id string) bool { return id == plan })
+		}
+	}
+}
+
+// watchRemote looks at a remote that a replica, or else a foreign writer, may have changed.
+func (w *world) watchRemote(r *remote, by string) {
+	files := r.Files()
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		content := files[path]
+		old, existed := r.files[path]
+		if existed && old == content {
+			continue
+		}
+		w.logf("%s now has %s %s", r.name, path, summary(path, content))
+		w.contents[hashOf(content)] = content
+		for _, f := range w.fates(path, content) {
+			f.published = true
+		}
+		if content == "" && existed {
+			w.failf("deleted", "%s emptied %s on %s", by, path, r.name)
+		}
+	}
+	for path := range r.files {
+		if _, kept := files[path]; !kept && by != "" && !w.planned[path] {
+			w.failf("deleted", "%s removed %s from %s without a plan", by, path, r.name)
+		}
+	}
+	if r.files = files; r.name == "git" {
+		commits := r.Commits()
+		if len(commits) < len(r.commits) || !slices.Equal(commits[:len(r.commits)], r.commits) {
+			w.failf("rewound", "%s moved the branch from %v to %v", by, r.commits, commits)
+		}
+		r.commits = commits
+	}
+}
+
+// watchDisplaced sees wikisync take the file n away from path.
+func (p *process) watchDisplaced(path string, n *inode, removed bool) {
+	w := p.world
+	w.contents[hashOf(n.content)] = n.content
+	if within(path, stateDir) {
+		return
+	}
+	if removed && !w.planned[path] {
+		w.failf("deleted", "%s removed its %s without a plan", p.name, path)
+	}
+	if n.content != "" && !n.careless && n.openAs == "" {
+		p.displaced[version{path, hashOf(n.content)}] = true
+	}
+	// A restore is a person's wish to replace that file, or a log that has lost its entries.
+	if p.command.verb == "revert" && p.command.path == path || p.command.verb == "restore" && isLog(path) {
+		w.replace(path, n.content, "")
+	}
+}

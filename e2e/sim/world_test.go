@@ -1,0 +1,246 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/disk"
+	"github.com/wikisync/wikisync/internal/testkit/memremote"
+	"github.com/wikisync/wikisync/syncer"
+)
+
+const replicaNames = "a b c d e"
+
+// world is the replicas and remotes of one history.
+type world struct {
+	*witness
+	replicas []*replica
+	remotes  []*remote
+	// applied lists the ids of the plans that somebody has tried to apply.
+	applied []string
+	clock   time.Time // how far the Drive's clock has been moved
+	trace   io.Writer
+	depth   int
+	tally   map[string]int
+}
+
+type remote struct {
+	*memremote.Remote
+	name string
+	// The state at the last look.
+	files   map[string]string
+	commits []string
+}
+
+type replica struct {
+	*volume
+	world   *world
+	name    string
+	dir     string
+	remotes []*remote
+	bundle  *syncer.Bundle
+	running *process
+	// writer is the file that a program holds open.
+	writer *inode
+	plan   []byte
+	report syncer.Report
+	// displaced holds the contents that wikisync has replaced or removed.
+	displaced                map[version]bool
+	diskWrites, bundleWrites int
+}
+
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func remotesOf(shape string) []string {
+	if shape == "bridge" {
+		return []string{"git", "drive"}
+	}
+	return []string{shape}
+}
+
+// newWorld starts all replicas in sync, but for a third or later last one, which joins at its first run.
+func newWorld(h history, dir string, trace io.Writer, tally map[string]int) *world {
+	w := &world{witness: newWitness(), clock: time.Now(), tally: tally}
+	for _, name := range remotesOf(h.shape) {
+		store := memremote.NewGit()
+		if name == "drive" {
+			store = memremote.NewDrive()
+		}
+		w.remotes = append(w.remotes, &remote{Remote: store, name: name})
+	}
+	for i, name := range strings.Fields(replicaNames)[:h.replicas] {
+		r := &replica{volume: newVolume(), world: w, name: name, dir: filepath.Join(dir, name), remotes: w.remotes, displaced: map[version]bool{}}
+		if i > 0 { // only the first is a bridge
+			r.remotes = []*remote{w.remotes[i%len(w.remotes)]}
+		}
+		must(os.MkdirAll(r.real(versionsDir), 0o777))
+		r.restart()
+		w.replicas = append(w.replicas, r)
+	}
+	w.replicas[0].furnish()
+	for _, r := range w.replicas[:min(h.replicas, max(2, h.replicas-1))] {
+		r.mustSync()
+	}
+	w.sleep(time.Second)
+	w.trace = trace
+	return w
+}
+
+func (r *replica) restart() {
+	options := syncer.Options{Actor: r.name, Connect: func(to syncer.Remote, _, _ string) (backends.Backend, backends.Deleter, error) {
+		remote := r.world.remote(to.Name)
+		backend, deleter := remote.ConnectWith(func(s memremote.Step) error { return r.running.call(remote, s) })
+		return backend, deleter, nil
+	}}
+	for _, remote := range r.remotes {
+		options.Remotes = append(options.Remotes, syncer.Remote{Name: remote.name, URL: remote.name})
+	}
+	r.bundle = syncer.New(r.dir, options)
+}
+
+func (w *world) remote(name string) *remote {
+	if i := slices.IndexFunc(w.remotes, func(r *remote) bool { return r.name == name }); i >= 0 {
+		return w.remotes[i]
+	}
+	return nil
+}
+
+func (w *world) sleep(d time.Duration) {
+	time.Sleep(d)
+	if drive := w.remote("drive"); drive != nil {
+		drive.Advance(time.Since(w.clock))
+		w.clock = time.Now()
+	}
+}
+
+func (w *world) logf(format string, args ...any) {
+	if w.trace != nil {
+		fmt.Fprintf(w.trace, "%s %s%s\n", time.Now().Format("04:05.000"), strings.Repeat(indent, w.depth), fmt.Sprintf(format, args...))
+	}
+}
+
+func (w *world) do(s step) {
+	w.logf("== %s", s)
+	w.depth++
+	defer func() { w.depth-- }()
+	w.sleep(time.Millisecond)
+	if remote := w.remote(s.who); remote != nil {
+		w.foreign(remote, s)
+	}
+	for _, r := range w.replicas {
+		if r.name == s.who && !r.change(s) && !r.mishap(s) && r.running == nil {
+			r.command(s)
+		}
+	}
+}
+
+// mishap carries out s if it is a fault, or the passing of time.
+func (r *replica) mishap(s step) bool {
+	p := r.running
+	switch {
+	case s.verb == "wait":
+		r.world.sleep(time.Duration(1+s.n) * 50 * time.Millisecond)
+	case s.verb == "writeback":
+		r.writeBack()
+	case s.verb == "crash":
+		if p != nil {
+			p.kill()
+		}
+		r.crash(s.n)
+	case p == nil:
+		return false
+	case s.verb == "kill":
+		p.kill()
+	case s.verb == "cancel":
+		p.cancel()
+	case s.verb == "fail":
+		p.netFault = unreachable()
+	case s.verb == "slow":
+		r.world.sleep(3 * time.Second)
+	case s.verb == "hang":
+		r.world.sleep(time.Minute)
+		p.netFault = context.DeadlineExceeded
+	case s.verb == "ioerror":
+		p.diskFault = syscall.EIO
+	case s.verb == "full":
+		p.full = true
+		refuseWrites(r.real(ledgerFile))
+	default:
+		return false
+	}
+	r.world.tally[s.verb]++
+	return true
+}
+
+// crash cuts the power. What a person never flushed may go, unless it was published.
+func (r *replica) crash(luck int) {
+	atRisk := map[*inode]string{}
+	for _, names := range []map[string]*inode{r.live, r.durable} {
+		for _, n := range names {
+			if n.careless {
+				atRisk[n] = n.content
+			}
+		}
+	}
+	r.cutPower(luck)
+	for n, content := range atRisk {
+		r.world.loseToPowerCut(content, n.content == "")
+	}
+	r.writer = nil
+	r.mirrorVersions()
+	r.restart()
+}
+
+// run is one command, from the start of its process to its end or death.
+func (r *replica) run(s step, command func(context.Context) error) error {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	p := &process{replica: r, command: s, cancel: cancel, counts: map[point]int{}}
+	r.running = p
+	err := command(disk.WithWrapper(ctx, func(folder disk.Disk) disk.Disk {
+		p.Disk = folder
+		return p
+	}))
+	if r.running = nil; p.dead {
+		p.takeBackLedger()
+		r.restart()
+		err = errDead
+	}
+	r.world.logf("%s %s ended: %s", r.name, s.verb, strings.ReplaceAll(fmt.Sprint(err), r.dir, r.name))
+	return err
+}
+
+// dump traces what every side holds.
+func (w *world) dump() {
+	show := func(name string, files map[string]string) {
+		for _, path := range slices.Sorted(maps.Keys(files)) {
+			w.logf("%s has %s %s", name, path, summary(path, files[path]))
+		}
+	}
+	for _, r := range w.replicas {
+		show(r.name, r.files())
+	}
+	for _, r := range w.remotes {
+		show(r.name, r.Files())
+	}
+}
+
+func summary(path, content string) string {
+	if isPage(path) && content != "" {
+		return fmt.Sprint(markersIn(content))
+	}
+	return fmt.Sprintf("%q", content)
+}
