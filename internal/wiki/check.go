@@ -1,0 +1,140 @@
+package wiki
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wikisync/wikisync/internal/folder"
+	"github.com/wikisync/wikisync/internal/names"
+	"github.com/wikisync/wikisync/internal/wiki/catalog"
+)
+
+// Finding is something wrong with one path.
+type Finding struct {
+	Path    string `json:"path"`
+	Kind    string `json:"kind"`
+	Message string `json:"message"`
+}
+
+// Findings is the result of Validate and Lint. OK says that there are none.
+type Findings struct {
+	OK       bool      `json:"ok"`
+	Concepts int       `json:"concepts"`
+	Findings []Finding `json:"findings"`
+}
+
+func (f *Findings) add(path, kind, format string, args ...any) {
+	f.OK, f.Findings = false, append(f.Findings, Finding{path, kind, fmt.Sprintf(format, args...)})
+}
+
+func (f Findings) String() string {
+	var text lines
+	for _, finding := range f.Findings {
+		text.add("%s: %s: %s", oneLine(finding.Path), finding.Kind, oneLine(finding.Message))
+	}
+	text.add("%s, %s", count(f.Concepts, "concept"), count(len(f.Findings), "finding"))
+	return text.String()
+}
+
+// Validate finds the files that break the format.
+func (w *Wiki) Validate(ctx context.Context) (Findings, error) {
+	pages, err := w.catalog.Pages(ctx)
+	return validate(pages), err
+}
+
+func validate(pages []*catalog.Page) Findings {
+	found := Findings{OK: true, Findings: []Finding{}}
+	for _, page := range pages {
+		if page.Problem.Kind != "" {
+			found.add(page.Path, page.Problem.Kind, "%s", page.Problem.Message)
+		} else if page.Type != "" {
+			found.Concepts++
+		}
+	}
+	return found
+}
+
+// Lint finds what Validate does, and what is allowed but worth tidying.
+func (w *Wiki) Lint(ctx context.Context) (Findings, error) {
+	pages, err := w.catalog.Pages(ctx)
+	if err != nil {
+		return Findings{}, err
+	}
+	files, err := w.openFolder(ctx)
+	if err != nil {
+		return Findings{}, err
+	}
+	defer files.Close()
+	found := validate(pages)
+	linked := found.checkLinks(pages, files)
+	titled, indexed := map[string]string{}, map[string]bool{}
+	for _, page := range pages {
+		if names.IsIndex(page.Path) {
+			indexed[names.Dir(page.Path)] = true
+		}
+	}
+	concepts, _ := Filter{}.pick(pages)
+	for _, page := range concepts {
+		found.checkConcept(page)
+		if !linked[page.Path] && !linked[page.ID()] {
+			found.add(page.Path, "orphan", "no other concept links to it")
+		}
+		if first, taken := titled[page.Text.Title]; taken {
+			found.add(page.Path, "duplicate-title", "%s is also called %s", first, page.Title)
+		} else {
+			titled[page.Text.Title] = page.ID()
+		}
+		if dir := names.Dir(page.Path); !indexed[dir] {
+			indexed[dir] = true
+			found.add(names.Join(dir, "index.md"), "missing-index", "the folder has concepts but no index; wikisync index --rebuild writes one")
+		}
+	}
+	slices.SortStableFunc(found.Findings, func(a, b Finding) int { return strings.Compare(a.Path, b.Path) })
+	return found, nil
+}
+
+// checkLinks returns the paths that concepts link to.
+func (f *Findings) checkLinks(pages []*catalog.Page, files *folder.Folder) map[string]bool {
+	exists := func(path string) bool {
+		if catalog.Lookup(pages, path) != nil || catalog.Lookup(pages, path+".md") != nil {
+			return true
+		}
+		if names.IsIndex(path) { // a link to a folder, whose index is optional
+			if path = names.Dir(path); path == "" {
+				return true
+			}
+		}
+		entry := files.Look(path)
+		return entry.Present || entry.Problem != nil || entry.Obstacle == path
+	}
+	linked := map[string]bool{}
+	for _, page := range pages {
+		for link := range page.Links() {
+			if page.Type != "" && link != page.Path {
+				linked[link] = true
+			}
+			if !exists(link) {
+				f.add(page.Path, "broken-link", "%s does not exist", link)
+			}
+		}
+	}
+	return linked
+}
+
+func (f *Findings) checkConcept(page *catalog.Page) {
+	if page.Stale(time.Now()) {
+		f.add(page.Path, "stale", "it has been stale since %s", page.StaleAfter.Format(time.DateOnly))
+	}
+	if page.Status == statusDeprecated {
+		f.add(page.Path, "deprecated", "it is deprecated")
+	}
+	if page.Trust == catalog.Outdated {
+		f.add(page.Path, "outdated-verification", "it has changed since it was verified")
+	}
+	if page.Description == "" {
+		f.add(page.Path, "missing-description", "it has no description")
+	}
+}

@@ -1,0 +1,119 @@
+// Package gate reads which types of concept need a person's confirmation.
+package gate
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/wikisync/wikisync/internal/okf"
+)
+
+const deepestHeading = 3
+
+// Gate lists types as an AGENTS.md spells them.
+type Gate []string
+
+// Holds reports whether the gate lists a type, in any letter case, spacing or punctuation.
+func (g Gate) Holds(conceptType string) bool {
+	return slices.ContainsFunc(g, func(listed string) bool { return key(listed) == key(conceptType) })
+}
+
+func key(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || unicode.In(r, unicode.P, unicode.C, unicode.Sk, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+			return -1
+		}
+		return unicode.ToLower(unicode.ToUpper(r))
+	}, norm.NFKC.String(text))
+}
+
+// Parse returns the gate in the text of an AGENTS.md, and whether it has a gate section.
+func Parse(agents string) (gate Gate, found bool) {
+	lines := prose(agents)
+	open := 0 // the level of the gate section that is being read
+	for i, line := range lines {
+		level, title := heading(lines[i:])
+		if level == 0 {
+			if list, ok := confirmList(line); ok && open > 0 {
+				gate, found = append(gate, types(list, nested(lines[i:]))...), true
+			}
+			continue
+		}
+		if level <= open {
+			open = 0
+		}
+		if title = key(title); open == 0 && level <= deepestHeading && (strings.HasPrefix(title, "门控") || strings.HasPrefix(title, "gate")) {
+			// "Gateway" must not lift a gate from above, so it counts only if it lists types.
+			open, found = level, found || title == "gate" || strings.HasPrefix(title, "门控")
+		}
+	}
+	return gate, found
+}
+
+// prose returns the lines outside code and comments.
+func prose(text string) (lines []string) {
+	text = strings.ReplaceAll(okf.Plain(text), "\r", "\n")
+	for _, block := range okf.ParseIndex("", []byte(text)).Blocks {
+		if !block.Literal {
+			lines = append(lines, strings.TrimRight(norm.NFKC.String(block.Text), " \t\n"))
+		}
+	}
+	return lines
+}
+
+// heading reads the first of lines as a heading of either kind, without its numbering.
+func heading(lines []string) (level int, title string) {
+	line := strings.TrimSpace(lines[0])
+	title = strings.TrimLeft(line, "#")
+	level = len(line) - len(title)
+	if _, item := cutBullet(line); level == 0 && line != "" && !item && len(lines) > 1 && len(lines[1]) > 1 {
+		level = 1 + slices.IndexFunc([]string{"=", "-"}, func(rule string) bool { return strings.Trim(lines[1], rule) == "" })
+	}
+	return level, strings.TrimLeftFunc(title, func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+func cutBullet(line string) (text string, found bool) {
+	marker, text, _ := strings.Cut(strings.Join(strings.Fields(line), " "), " ")
+	marker = strings.TrimLeft(marker, "0123456789")
+	return text, len(marker) == 1 && strings.Contains("-*+.)", marker)
+}
+
+// confirmList returns what follows the colon of a line that lists gated types.
+func confirmList(line string) (list string, ok bool) {
+	label, list, ok := strings.Cut(line, ":")
+	label = key(strings.TrimLeftFunc(label, func(r rune) bool { return !unicode.IsLetter(r) }))
+	chinese := strings.HasPrefix(label, "需") && strings.HasSuffix(label, "确认")
+	return list, ok && (chinese || label == "confirm")
+}
+
+// nested returns the lines that are indented beneath the first.
+func nested(lines []string) []string {
+	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+	end := 1
+	for end < len(lines) && (lines[end] == "" || indent(lines[end]) > indent(lines[0])) {
+		end++
+	}
+	return lines[1:end]
+}
+
+func types(list string, below []string) (listed []string) {
+	for _, line := range below {
+		if text, item := cutBullet(line); item {
+			line = "," + text
+		}
+		if !strings.Contains(line, ":") {
+			list += " " + line
+		}
+	}
+	for name := range strings.FieldsFuncSeq(list, func(r rune) bool { return strings.ContainsRune(",、;", r) }) {
+		name, _, _ = strings.Cut(name, "<!--")
+		name, _, _ = strings.Cut(name, "(")
+		if name = strings.Trim(strings.Join(strings.Fields(name), " "), " `*\"'[].。"); name != "" {
+			listed = append(listed, name)
+		}
+	}
+	return listed
+}

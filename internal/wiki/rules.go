@@ -1,0 +1,154 @@
+package wiki
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/wikisync/wikisync/internal/digest"
+	"github.com/wikisync/wikisync/internal/folder"
+	"github.com/wikisync/wikisync/internal/names"
+	"github.com/wikisync/wikisync/internal/okf"
+	"github.com/wikisync/wikisync/internal/wiki/gate"
+)
+
+const (
+	agentsFile = "AGENTS.md"
+	promptFile = "APPEND_SYSTEM_PROMPT.md"
+	// maxRulesBytes bounds what one file adds to a prompt. The gate is read from all of it.
+	maxRulesBytes = 64 << 10
+)
+
+// Rules is what the wiki's owners tell agents.
+type Rules struct {
+	// Text is empty when there are no rules.
+	Text  string   `json:"rules"`
+	Files []string `json:"files"`
+	// Gate lists the types that need confirmation in the folder.
+	Gate []string `json:"gate"`
+	// Fingerprint changes whenever Text does.
+	Fingerprint string `json:"fingerprint"`
+}
+
+func (r Rules) String() string { return cmp.Or(r.Text, "There are no rules.") }
+
+// Rules returns the rules for a folder, or with "" for the whole bundle. They
+// are read afresh, and cheaply enough to compare fingerprints after each call.
+func (w *Wiki) Rules(ctx context.Context, dir string) (Rules, error) {
+	dir, err := cleanDir(dir)
+	if err != nil {
+		return Rules{}, err
+	}
+	files, err := w.openFolder(ctx)
+	if err != nil {
+		return Rules{}, err
+	}
+	defer files.Close()
+	book := newRulebook(files)
+	if dir != "" {
+		return book.forFolder(dir), nil
+	}
+	prompts, err := w.catalog.Find(ctx, promptFile)
+	if err != nil {
+		return Rules{}, err
+	}
+	slices.SortStableFunc(prompts, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	return book.gather(append(prompts, agentsFile), ""), nil
+}
+
+// rulebook reads each file of rules once.
+type rulebook struct {
+	files *folder.Folder
+	read  map[string]ruleFile
+}
+
+type ruleFile struct {
+	text    string
+	entry   *folder.Entry
+	gate    gate.Gate
+	hasGate bool
+	err     error
+}
+
+func newRulebook(files *folder.Folder) *rulebook { return &rulebook{files, map[string]ruleFile{}} }
+
+func (b *rulebook) file(path string) ruleFile {
+	file, ok := b.read[path]
+	if !ok {
+		content, entry, err := readText(b.files, path)
+		file = ruleFile{text: strings.TrimSpace(okf.Plain(string(content))), entry: entry, err: err}
+		if err == nil && names.Base(path) == agentsFile {
+			file.gate, file.hasGate = gate.Parse(file.text)
+		}
+		b.read[path] = file
+	}
+	return file
+}
+
+// chain returns where the rules for dir may lie, from the root down.
+func chain(dir string) (paths []string) {
+	if dir != "" {
+		paths = chain(names.Dir(dir))
+	}
+	return append(paths, names.Join(dir, promptFile), names.Join(dir, agentsFile))
+}
+
+func (b *rulebook) forFolder(dir string) Rules { return b.gather(chain(dir), dir) }
+
+func (b *rulebook) gather(paths []string, dir string) Rules {
+	_, deciding := b.gateFor(dir)
+	rules := Rules{Files: []string{}, Gate: append([]string{}, deciding.gate...)}
+	var sections []string
+	for _, path := range paths {
+		file := b.file(path)
+		if file.err != nil {
+			file.text = fmt.Sprintf("(This file cannot be read: %v.)", file.err)
+		} else if len(file.text) > maxRulesBytes {
+			file.text = strings.ToValidUTF8(file.text[:maxRulesBytes], "") + "\n(Cut here for size; the file has more.)"
+		}
+		if file.text != "" {
+			rules.Files, sections = append(rules.Files, path), append(sections, "Rules from "+path+":\n\n"+file.text)
+		}
+	}
+	rules.Text = strings.Join(sections, "\n\n")
+	rules.Fingerprint = digest.Of([]byte(rules.Text)).String()
+	return rules
+}
+
+// gateFor returns the nearest AGENTS.md that has a gate section, or that might if it could be read.
+func (b *rulebook) gateFor(dir string) (string, ruleFile) {
+	for ; ; dir = names.Dir(dir) {
+		path := names.Join(dir, agentsFile)
+		if file := b.file(path); file.hasGate || file.err != nil || dir == "" {
+			return path, file
+		}
+	}
+}
+
+// check says whether writing a concept that has or gets one of types needs confirmation.
+func (b *rulebook) check(path string, types ...string) (Gated, bool) {
+	gated := Gated{ID: idOf(path), Type: types[0]}
+	source, deciding := b.gateFor(names.Dir(path))
+	switch at := slices.IndexFunc(types, deciding.gate.Holds); {
+	case deciding.err != nil:
+		gated.Reason = fmt.Sprintf("the gate is unknown, since %s cannot be read: %v", source, deciding.err)
+	case at >= 0:
+		gated.Type, gated.Reason = types[at], fmt.Sprintf("%s gates the type %s", source, types[at])
+	case strings.EqualFold(path, workspaceGlossary):
+		gated.Reason = "the workspace glossary is pinned for every channel"
+	case b.holdsRules(path):
+		gated.Reason = "the file also serves as rules"
+	}
+	return gated, gated.Reason != ""
+}
+
+// holdsRules catches a page that a file of rules links to, or that is one on a disk that ignores letter case.
+func (b *rulebook) holdsRules(path string) bool {
+	target := b.files.Look(path)
+	return target.Present && slices.ContainsFunc(chain(names.Dir(path)), func(rules string) bool {
+		entry := b.file(rules).entry
+		return entry != nil && entry.Stamp == target.Stamp
+	})
+}
