@@ -18,7 +18,7 @@ const ledgerFile = ".wikisync/ledger.db"
 // Whatever part of the ledger is lost, a teammate's edit is pulled or in conflict, and never reverted.
 func TestNoDamageToTheLedgerRevertsAnEdit(t *testing.T) {
 	t.Parallel()
-	const page = 4096
+	const page = 8192 // half a page of the ledger
 	remote := memremote.NewGit()
 	_, b := pair(t, remote, numbered(150, "old"))
 	remote.Put("d0/p0.md", "a teammate's edit\n")

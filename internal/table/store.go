@@ -10,10 +10,20 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
+	"strconv"
 	"strings"
 
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+const (
+	// pageSize holds several wiki pages, so that little of it is wasted.
+	pageSize = 16 << 10
+	// mappedSize is address space only. Outgrowing a mapping makes bbolt copy every changed row.
+	mappedSize = 1 << 30
+	growthStep = 256 << 10
 )
 
 // ErrBusy means that another process has the file open.
@@ -68,6 +78,10 @@ func Open(name string, options *bbolt.Options) (*Store, error) {
 	defer blame()
 	var file *os.File
 	withFile := *options
+	withFile.PageSize = pageSize
+	if strconv.IntSize == 64 && runtime.GOOS != "windows" { // there the file would grow to match
+		withFile.InitialMmapSize = mappedSize
+	}
 	withFile.OpenFile = func(name string, flag int, perm os.FileMode) (_ *os.File, err error) {
 		file, err = options.OpenFile(name, flag, perm)
 		return file, err
@@ -76,6 +90,7 @@ func Open(name string, options *bbolt.Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	db.AllocSize = growthStep
 	store := &Store{db: db}
 	if store.tx, err = db.Begin(true); err != nil {
 		return nil, errors.Join(err, db.Close())
