@@ -95,6 +95,10 @@ func (r *run) stage(writes []*write) (staged []*write, err error) {
 		}
 		if w.Old.Present {
 			swap.Old = w.Old.Hash
+			// A power cut must not take a displaced file back to older content, which would pass for a late edit.
+			if !r.agreedAnywhere(w.Old.Path, w.Old.Hash) {
+				r.folder.Rely(w.Old)
+			}
 			r.save(ledger.Version{Path: w.Old.Path, Reason: w.reason, Mode: w.Old.Mode, Content: w.Displaced})
 		}
 		r.ledger.Swaps.Put(w.Slot, swap)
@@ -118,6 +122,7 @@ func (r *run) installed(w *write) {
 	swap := ledger.Swap{Path: path, Old: w.Old.Hash, Done: true}
 	// An edit in the instant before the exchange is in the slot now.
 	if displaced, err := r.folder.ReadSlot(w.Slot); err == nil && digest.Of(displaced) != swap.Old {
+		r.folder.RelyOnSlot(w.Slot)
 		swap.Old = r.rescueLateEdit(path, w.Displaced, displaced)
 	}
 	r.ledger.Swaps.Put(w.Slot, swap)
@@ -150,6 +155,7 @@ func (r *run) recoverSwaps() error {
 			if err != nil {
 				return err
 			}
+			r.folder.RelyOnSlot(slot)
 			swap.Old = r.rescueLateEdit(swap.Path, base, content)
 		}
 		if stillOpen {
