@@ -95,13 +95,16 @@ func (p *pass) resolve(resolution Resolution) error {
 	if int64(len(content)) > p.folder.MaxFileSize() {
 		return fault.New(fault.Usage, "the new content of %s is over the size limit", path).WithHint("raise --max-file-size, or shorten it")
 	}
+	// Read before the write, which may rescue an edit that the person has not seen.
+	rescues, _ := p.ledger.Rescues.Get(path)
+	p.oweRepair(p.link, path)
 	if digest.Of(content) != local.Hash || mode != local.Mode {
 		if err := p.installAllOrFail([]*write{newWrite(local, content, mode, "replaced by a resolution")}); err != nil {
 			return err
 		}
 	}
 	p.folder.Rely(p.look(path))
-	if rescues, _ := p.ledger.Rescues.Get(path); len(rescues) > 0 {
+	if len(rescues) > 0 {
 		p.dropRescue(path, rescues[0].Edit)
 	} else {
 		p.rebase(p.link, path, remote, sides.Remote)

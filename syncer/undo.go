@@ -165,9 +165,9 @@ func (r *run) indexesAsBefore(indexes []deletion.File, saved map[string][]ledger
 func (r *run) undoLogEntry(record deletion.Record) []*write {
 	local := r.look(rootLog)
 	log, err := r.folder.Read(local)
-	if err != nil || !bytes.Contains(log, []byte(record.ID)) {
+	text := fmt.Sprintf("**Undo**: Brought back the files of plan %s (undone by %s)", record.ID, okf.Escape(r.bundle.options.Actor))
+	if err != nil || !bytes.Contains(log, []byte(record.ID)) || bytes.Contains(log, []byte(text)) {
 		return nil
 	}
-	text := fmt.Sprintf("**Undo**: Brought back the files of plan %s (undone by %s)", record.ID, okf.Escape(r.bundle.options.Actor))
 	return []*write{newWrite(local, okf.AddLogEntry(log, time.Now().UTC().Format(time.DateOnly), text), local.Mode, "replaced by a log entry")}
 }
