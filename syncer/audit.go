@@ -128,10 +128,18 @@ func (p *pass) searchHistory(path string, intent ledger.Push, history []backends
 		landed = &intent.New
 	}
 	if landed == nil {
-		p.link.tables.Pushes.Delete(path)
+		p.dropPush(path, intent)
 		return nil
 	}
 	return p.account(path, intent, landed, replaced)
+}
+
+// dropPush forgets an upload that did not land, though an index that lists it may have.
+func (p *pass) dropPush(path string, intent ledger.Push) {
+	p.link.tables.Pushes.Delete(path)
+	if intent.New.Concept {
+		p.oweRepair(p.link, path)
+	}
 }
 
 // account closes an upload that landed, and rescues the edits that it replaced.

@@ -39,6 +39,9 @@ func (p *pass) carryOutRecords() error {
 		if err == nil && owed {
 			err = p.warrantRemovals(record, row.Own)
 		}
+		if err != nil && owed {
+			p.stillOwe(path)
+		}
 		if err = p.tolerate(path, err); err != nil {
 			return err
 		}
@@ -46,10 +49,18 @@ func (p *pass) carryOutRecords() error {
 	return nil
 }
 
+// stillOwe leaves to a later pass the removals of a record that this one could not check.
+func (p *pass) stillOwe(record string) {
+	if p.request.pushes() {
+		p.link.tables.Owed.Put(record, true)
+		p.unchecked[record] = true
+	}
+}
+
 // recordsPublished deletes from the folder what had to wait for the push.
 func (p *pass) recordsPublished() error {
 	for _, path := range p.link.tables.Owed.Keys() {
-		if p.link.tables.Agreed.Has(path) && !slices.ContainsFunc(p.warrants, p.stillThere) {
+		if p.link.tables.Agreed.Has(path) && !p.unchecked[path] && !slices.ContainsFunc(p.warrants, p.stillThere) {
 			p.link.tables.Owed.Delete(path)
 		}
 	}
@@ -87,7 +98,7 @@ func (p *pass) carryOutOnFolder(record deletion.Record, row ledger.Record) error
 		}
 	}
 	if !now {
-		return p.logOwnRecord(record, row)
+		return p.tolerate(rootLog, p.logOwnRecord(record, row))
 	}
 	for chunk := range slices.Chunk(removals, chunkFiles) {
 		if err := p.installAll(chunk); err != nil {
@@ -99,6 +110,10 @@ func (p *pass) carryOutOnFolder(record deletion.Record, row ledger.Record) error
 		_, problem := errors.AsType[*backends.Problem](w.err)
 		return problem
 	})
+	// The entry is normally there by now, unless the log was being written to.
+	if err := p.tolerate(rootLog, p.logOwnRecord(record, row)); err != nil {
+		return err
+	}
 	p.ledger.Records.Put(path, row)
 	return nil
 }
@@ -191,13 +206,17 @@ func (p *pass) warrantRemovals(record deletion.Record, own bool) error {
 	for _, file := range record.Deletes {
 		hashes := p.standing(file.Path)[record.ID]
 		v := &view{path: file.Path, local: p.look(file.Path), agreed: p.link.agreed(file.Path), remote: p.link.open(file.Path).Entry}
-		keptHere := v.local.Problem != nil || v.local.Present && !p.doomed[file.Path]
-		if hashes == nil || keptHere || v.remote == nil || p.warranted[file.Path] || p.remoteUnknown(file.Path) ||
-			p.joining && !own && v.agreed == nil {
+		keptHere := v.local.Present && !p.doomed[file.Path]
+		if hashes == nil || keptHere || v.remote == nil || p.warranted[file.Path] || p.joining && !own && v.agreed == nil {
 			continue
 		}
-		if err := p.tolerate(file.Path, p.warrantRemoval(record, v, hashes)); err != nil {
-			return err
+		if v.local.Problem != nil || p.remoteUnknown(file.Path) {
+			p.stillOwe(deletion.RecordPath(record.ID))
+		} else if err := p.warrantRemoval(record, v, hashes); err != nil {
+			p.stillOwe(deletion.RecordPath(record.ID))
+			if err = p.tolerate(file.Path, err); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -238,7 +257,7 @@ func (p *pass) deliver(batch backends.Batch, warrants []deletion.Warrant) (backe
 // logOwnRecord gives the root log its entry, once, on the replica that applied the plan.
 func (p *pass) logOwnRecord(record deletion.Record, row ledger.Record) error {
 	local := p.look(rootLog)
-	if !row.Own || !p.request.pushes() || local.Problem != nil || local.Obstacle != "" || local.Mode == backends.Link {
+	if !row.Own || !p.request.pushes() || !local.Writable() || local.Mode == backends.Link {
 		return nil
 	}
 	// An entry added to a held or doomed log would publish the loss, or undo the plan.

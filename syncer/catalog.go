@@ -223,16 +223,18 @@ func (c *catalog) awaitsScan(path string) bool {
 	}
 	entry := c.look(path)
 	if entry.Obstacle != path {
-		return (entry.Present || entry.Problem != nil) && !c.unpublishable(entry)
+		return entry.Exists() && !c.unpublishable(entry) && !c.isLeftover(path)
 	}
 	beneath, err := c.folder.Walk(c.ctx, path)
 	for _, entry := range beneath {
-		if !entry.Ignored && !c.doomed[entry.Path] {
+		if !entry.Ignored && !c.doomed[entry.Path] && !c.isLeftover(entry.Path) {
 			return true
 		}
 	}
 	return err != nil
 }
+
+func (c *catalog) isLeftover(path string) bool { return c.link.attention[path].Kind == KindResurrected }
 
 // keepUnscanned freezes what index lists and the scan has not seen. An agent may
 // write a page and its entry between two runs, and the entry must not be dropped.

@@ -26,6 +26,14 @@ func numbered(n int, content string) map[string]string {
 	return files
 }
 
+func (r *replica) wantEachFileFrom(before, after map[string]string) {
+	for path, content := range r.tree() {
+		if content != before[path] && content != after[path] {
+			r.t.Fatalf("%s is partial: %q", path, content)
+		}
+	}
+}
+
 func TestAFullDiskAtAnyWriteOfAPullLosesNothing(t *testing.T) {
 	onBothShapes(t, func(t *testing.T, remote *memremote.Remote) {
 		_, b := pair(t, remote, numbered(3, "round -1"))
@@ -51,11 +59,7 @@ func TestAFullDiskAtAnyWriteOfAPullLosesNothing(t *testing.T) {
 			if report.Error.Code != "disk-full" {
 				t.Fatalf("the failure is %+v", report.Error)
 			}
-			for path, content := range b.tree() {
-				if content != before[path] && content != after[path] {
-					t.Fatalf("%s is partial: %q", path, content)
-				}
-			}
+			b.wantEachFileFrom(before, after)
 			b.wrap = nil
 			b.sync()
 			if !maps.Equal(remote.Files(), after) {

@@ -43,16 +43,13 @@ func onBothShapes(t *testing.T, story func(*testing.T, *memremote.Remote)) {
 	})
 }
 
-func newReplica(t *testing.T, remote *memremote.Remote, tune ...func(*syncer.Options)) *replica {
+func newReplica(t *testing.T, remote *memremote.Remote) *replica {
 	options := syncer.Options{
 		Remotes: []syncer.Remote{{Name: "origin", URL: "memory"}},
 		Connect: func(syncer.Remote, string, string) (backends.Backend, backends.Deleter, error) {
 			backend, deleter := remote.Connect()
 			return backend, deleter, nil
 		},
-	}
-	for _, change := range tune {
-		change(&options)
 	}
 	return &replica{Bundle: syncer.New(t.TempDir(), options), t: t, remote: remote}
 }

@@ -59,6 +59,13 @@ func (r *run) oweRepair(l *link, path string) {
 	}
 }
 
+// oweRepairFor is oweRepair for a change that the remote has made, if it is to a concept.
+func (p *pass) oweRepairFor(v *view) {
+	if !p.joining && (v.local.Concept || v.remote != nil && v.remote.Concept || v.agreed != nil && v.agreed.Concept) {
+		p.oweRepair(p.link, v.path)
+	}
+}
+
 func (r *run) agreedSummary(l *link, path string) *okf.Summary {
 	agreed := l.agreed(path)
 	if agreed == nil || !agreed.Concept {

@@ -26,6 +26,8 @@ type pass struct {
 	warranted  map[string]bool
 	// awaitingPush holds the records that the folder may not carry out until they are published.
 	awaitingPush map[string]bool
+	// unchecked holds the records with a remote file that this pass could not decide about.
+	unchecked map[string]bool
 
 	// Where content first appeared on each side in this pass, to tell a move from a deletion.
 	newLocal, newRemote map[digest.Hash]string
@@ -37,7 +39,7 @@ type pass struct {
 func newPass(r *run, l *link) *pass {
 	return &pass{
 		run: r, link: l, blocked: pathSet{}, doomed: pathSet{}, uploads: map[string]*upload{},
-		warranted: map[string]bool{}, awaitingPush: map[string]bool{},
+		warranted: map[string]bool{}, awaitingPush: map[string]bool{}, unchecked: map[string]bool{},
 		newLocal: map[digest.Hash]string{}, newRemote: map[digest.Hash]string{}, newRevs: map[string]string{},
 	}
 }

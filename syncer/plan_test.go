@@ -104,6 +104,7 @@ func TestAReuploadedCopyIsHeldAndCanGoEitherWay(t *testing.T) {
 		files := smallWiki()
 		a, b := pair(t, remote, files)
 		a.deleteNow("notes/a.md", "notes/b.md")
+		a.wantGone("notes/index.md")
 		remote.Put("notes/a.md", files["notes/a.md"])
 		remote.Put("notes/b.md", files["notes/b.md"])
 		a.sync("resurrected notes/a.md", "resurrected notes/b.md")

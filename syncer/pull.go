@@ -33,9 +33,7 @@ func (p *pass) takeIn(v *view, content []byte, mode backends.Mode, action Action
 	if !p.link.capabilities.Modes && v.local.Mode == backends.Executable {
 		mode = backends.Executable
 	}
-	if !p.joining && (v.remote.Concept || v.local.Concept) {
-		p.oweRepair(p.link, v.path)
-	}
+	p.oweRepairFor(v)
 	w := newWrite(v.local, content, mode, "replaced by a "+string(action)+" from "+p.link.Name)
 	w.link, w.agree, w.agreeContent = p.link, v.remote, v.downloaded
 	w.then = func() error {

@@ -249,7 +249,7 @@ func (p *pass) takeReceipt(receipt backends.Receipt, sent map[string]*upload, re
 		intent, uploaded := l.tables.Pushes.Get(path)
 		switch {
 		case result.Err != nil:
-			l.tables.Pushes.Delete(path)
+			p.dropPush(path, intent)
 			if err := p.tolerate(path, result.Err); err != nil {
 				p.reportProblem(path, folder.Trouble(path, "publish", err))
 			}

@@ -81,7 +81,7 @@ func (r *repair) load(s *shelf) {
 	local := r.look(path)
 	state, known := r.lookup(path, r.link.tables.Agreed.Has(path), false)
 	switch {
-	case state.frozen || r.doomed[path] || r.blocked.covers(path) || local.Problem != nil || local.Obstacle != "":
+	case state.frozen || r.doomed[path] || r.blocked.covers(path) || !local.Writable():
 	case local.Present:
 		content, err := r.folder.Read(local)
 		if err != nil {

@@ -64,7 +64,7 @@ func (p *pass) mergeRescues() error {
 
 func (p *pass) mergeRescue(path string, rescue ledger.Rescue) error {
 	local := p.look(path)
-	if local.Problem != nil || local.Obstacle != "" || p.link.tables.Pushes.Has(path) {
+	if !local.Writable() || p.link.tables.Pushes.Has(path) {
 		return nil
 	}
 	current, merged, ok, err := p.tryRescue(path, rescue)

@@ -137,12 +137,17 @@ func (p *pass) endHolds(paths []string) error {
 
 // bringBack writes versions to the folder, and revokes any deletion of them or of the kept paths.
 func (r *run) bringBack(versions []ledger.Version, kept []string) error {
-	if err := r.writeVersions(versions); err != nil {
-		return err
-	}
 	paths := slices.Clone(kept)
 	for _, version := range versions {
 		paths = append(paths, version.Path)
+	}
+	for _, l := range r.links {
+		for _, path := range paths {
+			r.oweRepair(l, path)
+		}
+	}
+	if err := r.writeVersions(versions); err != nil {
+		return err
 	}
 	for _, path := range kept {
 		r.done.add(path, actionRestore, "")

@@ -130,7 +130,7 @@ func (p *pass) scannedDifferences() (paths []string) {
 		}
 	}
 	for path, entry := range unmatched {
-		if (entry.Present || entry.Problem != nil) && (!entry.Ignored || p.tracks(path)) {
+		if entry.Exists() && (!entry.Ignored || p.tracks(path)) {
 			paths = append(paths, path)
 		}
 	}

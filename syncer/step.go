@@ -181,9 +181,11 @@ func (p *pass) act(v *view, f facts) error {
 			return err
 		}
 		p.folder.Rely(v.local)
+		p.oweRepairFor(v)
 		p.saveBase(l, v.path, "replaced on both sides")
 		p.agree(l, v.path, v.remote, content)
 	case forget:
+		p.oweRepairFor(v)
 		p.saveBase(l, v.path, "gone from both sides")
 		p.agree(l, v.path, nil, nil)
 	case push:

@@ -141,7 +141,7 @@ func (a *app) start() error {
 	case a.logFormat != "text":
 		return errors.New("--log-format is text or json")
 	case isTerminal(a.stderr):
-		a.log = slog.New(tint.NewHandler(a.stderr, &tint.Options{Level: level, TimeFormat: time.TimeOnly, NoColor: !wantsColor(a.stderr)}))
+		a.log = slog.New(tint.NewTextHandler(a.stderr, &tint.Options{Level: level, TimeFormat: time.TimeOnly, NoColor: !wantsColor(a.stderr)}))
 	default:
 		a.log = slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: level}))
 	}

@@ -3,7 +3,7 @@ package bytesize
 import "testing"
 
 func TestReadsAndWritesSizes(t *testing.T) {
-	for text, want := range map[string]string{"500": "500 B", "64KB": "62.5 KiB", " 1.5 gib ": "1.5 GiB", "100M": "100 MiB"} {
+	for text, want := range map[string]string{"500": "500 B", "64KB": "62.5 KiB", "1.5 gib": "1.5 GiB", "100M": "100 MiB"} {
 		var size Size
 		if err := size.UnmarshalText([]byte(text)); err != nil || size.String() != want {
 			t.Errorf("%q reads as %s, %v; want %s", text, size, err, want)

@@ -66,6 +66,12 @@ type Entry struct {
 	name string
 }
 
+// Exists reports whether something is at the path, readable or not.
+func (e *Entry) Exists() bool { return e.Present || e.Problem != nil }
+
+// Writable reports whether a file can be put at the path.
+func (e *Entry) Writable() bool { return e.Problem == nil && e.Obstacle == "" }
+
 // Open opens the bundle at dir. A maxSize of 0 means DefaultMaxFileSize.
 func Open(ctx context.Context, dir string, maxSize int64) (*Folder, error) {
 	files, err := disk.Open(ctx, dir)

@@ -58,7 +58,7 @@ func Widen(paths []string) []string {
 func (f *Folder) Walk(ctx context.Context, root string) ([]*Entry, error) {
 	name, miss := f.findDir(root)
 	if miss != nil {
-		if entry := f.Look(root); entry.Present || entry.Problem != nil {
+		if entry := f.Look(root); entry.Exists() {
 			return []*Entry{withNameChecked(entry)}, nil
 		}
 		return nil, nil
