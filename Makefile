@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 PROGRAM := $(CURDIR)/bin/wikisync
 BUILD   := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)'
 
-.PHONY: build test lint demo demo-feishu bench live-feishu clean
+.PHONY: build test race lint cross demo demo-feishu bench live-feishu clean
 
 build:
 	$(BUILD) -o '$(PROGRAM)' ./cmd/wikisync
@@ -11,6 +11,13 @@ build:
 test:
 	go build -o '$(PROGRAM)-test' ./cmd/wikisync
 	WIKISYNC_TEST_BINARY='$(PROGRAM)-test' go test -count=1 ./...
+
+# The packages that share state between goroutines.
+race:
+	go test -race -short ./syncer ./scheduler ./backends/feishu ./internal/notify ./internal/wiki/...
+
+cross:
+	GOOS=windows go build -o /dev/null ./cmd/wikisync
 
 lint:
 	golangci-lint run ./...
