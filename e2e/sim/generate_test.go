@@ -25,7 +25,7 @@ func generate(seed uint64) history {
 	g.verbs = append(g.some("log log note move rm truncate open close delete delete plan apply undo restore revert resolve resolve "+
 		"foreign foreign partial wait crash writeback twin unlist"), strings.Fields("edit edit edit edit sync sync sync sync")...)
 	g.mishaps = append(g.some("edit edit edit rival rival rival foreign fail fail slow hang full ioerror cancel kill kill crash crash"), "none")
-	for range 4 + g.IntN(24) {
+	for range 6 + g.IntN(30) {
 		h.steps = append(h.steps, g.steps(g.pick(g.verbs), g.pick(g.replicas))...)
 	}
 	return h
@@ -58,9 +58,13 @@ func (g generator) steps(verb, who string) []step {
 		s.n = g.IntN(100)
 		return []step{s}
 	case "delete":
-		return append(g.steps("plan", who), g.steps("apply", who)...)
+		steps := slices.Concat([]step{{who: who, verb: "sync"}}, g.steps("plan", who), g.steps("apply", who))
+		if g.IntN(3) == 0 {
+			steps = slices.Concat(steps, g.steps(g.pick(g.verbs), g.pick(g.replicas)), g.steps("undo", g.pick(g.replicas)))
+		}
+		return steps
 	case "plan":
-		s.path = g.pick(append([]string{"sub", held}, g.pages...))
+		s.path = g.pick(append([]string{g.one("sub q.md"), held}, g.pages...))
 		return []step{s}
 	case "partial":
 		if s.verb = g.one("scoped scoped pull push dry"); s.verb == "scoped" {

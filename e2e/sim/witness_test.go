@@ -20,7 +20,9 @@ type witness struct {
 	contents map[string]string
 	// planned holds the paths that some applied plan names.
 	planned map[string]bool
-	failure *failure
+	// mayEmpty holds the paths at which a person has picked a side or a version that may be empty.
+	mayEmpty map[string]bool
+	failure  *failure
 }
 
 // edit is one marker at one path.
@@ -42,7 +44,7 @@ type failure struct{ kind, detail string }
 func (f *failure) String() string { return f.kind + ": " + f.detail }
 
 func newWitness() *witness {
-	return &witness{edits: map[edit]*fate{}, contents: map[string]string{}, planned: map[string]bool{}}
+	return &witness{edits: map[edit]*fate{}, contents: map[string]string{}, planned: map[string]bool{}, mayEmpty: map[string]bool{}}
 }
 
 func (w *witness) failf(kind, format string, args ...any) {
@@ -88,6 +90,10 @@ func (w *witness) replace(path, old, content string) {
 		if f := w.edits[edit{path, marker}]; f != nil && !strings.Contains(content, marker) {
 			f.replaced = true
 		}
+	}
+	for e, f := range w.edits {
+		// To write a deleted page afresh is to replace it, also if the plan is undone elsewhere.
+		f.replaced = f.replaced || old == "" && e.path == path && len(f.plans) > 0
 	}
 	for _, marker := range markersIn(content) {
 		if e := (edit{path, marker}); w.edits[e] == nil && !strings.Contains(old, marker) {
@@ -140,13 +146,25 @@ func (w *world) watchRemote(r *remote, by string) {
 		for _, f := range w.fates(path, content) {
 			f.published = true
 		}
-		if content == "" && existed {
+		if r.name == "drive" {
+			r.overwritten[path] = slices.DeleteFunc(append(r.overwritten[path], w.fates(path, old)...), func(f *fate) bool {
+				return slices.Contains(w.fates(path, content), f)
+			})
+		}
+		if content == "" && existed && !w.mayEmpty[path] {
 			w.failf("deleted", "%s emptied %s on %s", by, path, r.name)
 		}
 	}
 	for path := range r.files {
-		if _, kept := files[path]; !kept && by != "" && !w.planned[path] {
+		if _, kept := files[path]; kept {
+			continue
+		}
+		if by != "" && !w.planned[path] {
 			w.failf("deleted", "%s removed %s from %s without a plan", by, path, r.name)
+		}
+		// A Drive file takes its versions with it, and with them an overwritten edit that was yet to be rescued.
+		for _, f := range r.overwritten[path] {
+			f.replaced = true
 		}
 	}
 	if r.files = files; r.name == "git" {

@@ -39,6 +39,8 @@ type remote struct {
 	// The state at the last look.
 	files   map[string]string
 	commits []string
+	// overwritten holds, by path, the edits that only a Drive file's earlier versions have.
+	overwritten map[string][]*fate
 }
 
 type replica struct {
@@ -79,7 +81,7 @@ func newWorld(h history, dir string, trace io.Writer, tally map[string]int) *wor
 		if name == "drive" {
 			store = memremote.NewDrive()
 		}
-		w.remotes = append(w.remotes, &remote{Remote: store, name: name})
+		w.remotes = append(w.remotes, &remote{Remote: store, name: name, overwritten: map[string][]*fate{}})
 	}
 	for i, name := range strings.Fields(replicaNames)[:h.replicas] {
 		r := &replica{volume: newVolume(), world: w, name: name, dir: filepath.Join(dir, name), remotes: w.remotes, displaced: map[version]bool{}}
