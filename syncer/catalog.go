@@ -20,6 +20,8 @@ type catalog struct {
 	// fresh holds, by folder, the uploads and the subfolders that lead to them.
 	fresh     map[string]map[string]bool
 	hasGraves bool
+	// unsure: an entry was kept only because its target could not be looked at.
+	unsure bool
 }
 
 func newCatalog(p *pass, changed map[string]*okf.Summary) *catalog {
@@ -222,11 +224,13 @@ func (c *catalog) awaitsScan(path string) bool {
 		return false
 	}
 	entry := c.look(path)
+	c.unsure = c.unsure || entry.Unreadable()
 	if entry.Obstacle != path {
 		return entry.Exists() && !c.unpublishable(entry) && !c.isLeftover(path)
 	}
 	beneath, err := c.folder.Walk(c.ctx, path)
 	for _, entry := range beneath {
+		c.unsure = c.unsure || entry.Unreadable()
 		if !entry.Ignored && !c.doomed[entry.Path] && !c.isLeftover(entry.Path) {
 			return true
 		}

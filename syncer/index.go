@@ -126,7 +126,7 @@ func (p *pass) repair(how indexing) error {
 		if err := repair.all(); err != nil {
 			return err
 		}
-		complete = !repair.incomplete
+		complete = !repair.incomplete && !repair.unsure
 	}
 	if complete && !p.request.DryRun {
 		for _, path := range p.ledger.Repairs.Keys() {

@@ -11,6 +11,7 @@ import (
 	"github.com/wikisync/wikisync/internal/deletion"
 	"github.com/wikisync/wikisync/internal/digest"
 	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/names"
 	"github.com/wikisync/wikisync/internal/okf"
 	"github.com/wikisync/wikisync/ledger"
 )
@@ -84,7 +85,7 @@ func (r *run) reverse(record deletion.Record, wanted []deletion.File, kept []str
 		return fault.New(fault.NotFound, "this replica has no saved copy of %s", nameSome(lost)).
 			WithHint("run the undo on the replica that applied the plan, or bring single files back with wikisync restore")
 	}
-	writes, err := r.indexesAsBefore(record.Indexes, saved)
+	writes, err := r.indexesAsBefore(record, saved)
 	if err != nil {
 		return err
 	}
@@ -97,7 +98,17 @@ func (r *run) reverse(record deletion.Record, wanted []deletion.File, kept []str
 	if err != nil {
 		return err
 	}
-	if w := r.revocationOf(append(deletion.Paths(wanted), kept...)); w != nil {
+	paths := append(deletion.Paths(wanted), kept...)
+	for _, l := range r.links {
+		for _, path := range paths {
+			// Where the remote has already lost it, the folder's copy is new, not held.
+			if l.agreed(path) != nil && l.open(path).Entry == nil {
+				r.saveBase(l, path, deletedReason(record.ID))
+				r.rebase(l, path, nil, nil)
+			}
+		}
+	}
+	if w := r.revocationOf(paths); w != nil {
 		writes = append(writes, w)
 	}
 	return r.installAllOrFail(append(writes, r.undoLogEntry(record)...))
@@ -133,33 +144,53 @@ func (r *run) loadChunk(versions []ledger.Version) (chunk, rest []ledger.Version
 	return chunk, versions[len(ids):], err
 }
 
-// indexesAsBefore takes back, out of each index, the change that followed the
+// indexesAsBefore gives each index back the entries that the plan took from the
 // recorded version. Where that version was not saved, a repair lists the files anew.
-func (r *run) indexesAsBefore(indexes []deletion.File, saved map[string][]ledger.Version) (writes []*write, err error) {
-	for _, index := range indexes {
+func (r *run) indexesAsBefore(record deletion.Record, saved map[string][]ledger.Version) (writes []*write, err error) {
+	taken := map[string]bool{}
+	for _, file := range record.Deletes {
+		for path := file.Path; path != "" && !taken[path]; path = names.Dir(path) {
+			taken[path] = true
+		}
+	}
+	for _, index := range record.Indexes {
 		versions, local := saved[index.Path], r.look(index.Path)
 		i := slices.IndexFunc(versions, func(version ledger.Version) bool { return version.Hash == index.Hash })
 		current, unread := r.folder.Read(local)
 		if i < 0 || unread != nil {
 			continue
 		}
-		pair, _, err := r.loadChunk(versions[max(i-1, 0) : i+1])
+		loaded, _, err := r.loadChunk(versions[i : i+1])
 		if err != nil {
 			return nil, err
 		}
-		before, after := pair[len(pair)-1].Content, current
-		if len(pair) == 2 {
-			after = pair[0].Content
-		}
-		restored, ok := before, true
-		if !bytes.Equal(after, current) {
-			restored, ok = conflict.Merge(index.Path, after, current, before)
-		}
-		if ok && digest.Of(restored) != local.Hash {
+		if restored, ok := withEntriesBack(index.Path, loaded[0].Content, current, taken); ok && digest.Of(restored) != local.Hash {
 			writes = append(writes, newWrite(local, restored, local.Mode, "replaced by an undo"))
 		}
 	}
 	return writes, nil
+}
+
+// withEntriesBack returns current with the entries that before had for the taken
+// paths. Whatever else has changed since is somebody's work, and stays.
+func withEntriesBack(path string, before, current []byte, taken map[string]bool) ([]byte, bool) {
+	listed := map[string]bool{}
+	for _, block := range okf.ParseIndex(names.Dir(path), current).Blocks {
+		if block.Entry != nil {
+			listed[block.Entry.Target] = true
+		}
+	}
+	index := okf.ParseIndex(names.Dir(path), before)
+	after := []byte(index.Head)
+	for _, block := range index.Blocks {
+		if block.Entry == nil || !taken[block.Entry.Target] || listed[block.Entry.Target] {
+			after = append(after, block.Text...)
+		}
+	}
+	if slices.EqualFunc(bytes.Fields(after), bytes.Fields(current), bytes.Equal) {
+		return before, true
+	}
+	return conflict.Merge(path, after, current, before)
 }
 
 func (r *run) undoLogEntry(record deletion.Record) []*write {

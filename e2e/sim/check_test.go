@@ -157,6 +157,13 @@ func (w *world) checkLogs(side string, files map[string]string) {
 
 // checkIndexes wants each index to list, once each, exactly its folder's concepts and the subfolders that have any.
 func (w *world) checkIndexes(side string, files map[string]string) {
+	// A folder may also hold an empty file, which a Drive cannot.
+	present := slices.Collect(maps.Keys(files))
+	for _, r := range w.replicas {
+		for _, skip := range r.report.Skipped {
+			present = append(present, skip.Path)
+		}
+	}
 	for _, index := range slices.Sorted(maps.Keys(files)) {
 		if !isIndex(index) || files[index] == "" {
 			continue
@@ -172,7 +179,7 @@ func (w *world) checkIndexes(side string, files map[string]string) {
 			if listed[target] {
 				w.failf("index", "%s on %s lists %s twice", index, side, target)
 			}
-			if listed[target] = true; !slices.ContainsFunc(slices.Collect(maps.Keys(files)), func(name string) bool { return within(name, target) }) {
+			if listed[target] = true; !slices.ContainsFunc(present, func(name string) bool { return within(name, target) }) {
 				w.failf("index", "%s on %s lists %s, which is gone", index, side, target)
 			}
 		}

@@ -36,6 +36,8 @@ type fate struct {
 	replaced bool
 	// plans are the ids of those that delete it.
 	plans []string
+	// condemned: some plan has deleted it, undone or not.
+	condemned bool
 }
 
 // failure is a broken promise. Shrinking keeps its kind.
@@ -93,7 +95,7 @@ func (w *witness) replace(path, old, content string) {
 	}
 	for e, f := range w.edits {
 		// To write a deleted page afresh is to replace it, also if the plan is undone elsewhere.
-		f.replaced = f.replaced || old == "" && e.path == path && len(f.plans) > 0
+		f.replaced = f.replaced || old == "" && e.path == path && f.condemned
 	}
 	for _, marker := range markersIn(content) {
 		if e := (edit{path, marker}); w.edits[e] == nil && !strings.Contains(old, marker) {
@@ -119,7 +121,7 @@ func (w *witness) condemn(plan string, file version) {
 		w.failf("plan", "plan %s names a content that %s never had", plan, file.path)
 	}
 	for _, f := range w.fates(file.path, content) {
-		f.plans = append(f.plans, plan)
+		f.plans, f.condemned = append(f.plans, plan), true
 	}
 }
 

@@ -72,6 +72,9 @@ func (e *Entry) Exists() bool { return e.Present || e.Problem != nil }
 // Writable reports whether a file can be put at the path.
 func (e *Entry) Writable() bool { return e.Problem == nil && e.Obstacle == "" }
 
+// Unreadable reports whether the disk failed to say what is at the path.
+func (e *Entry) Unreadable() bool { return e.Problem != nil && e.Problem.Kind == backends.Unreadable }
+
 // Open opens the bundle at dir. A maxSize of 0 means DefaultMaxFileSize.
 func Open(ctx context.Context, dir string, maxSize int64) (*Folder, error) {
 	files, err := disk.Open(ctx, dir)
