@@ -104,3 +104,15 @@ func TestLossOnOneRemoteDoesNotCross(t *testing.T) {
 	b.hub.sync().did("push faq.md")
 	sameFiles(t, "restored", b.cross(t), handbook())
 }
+
+func TestCloneBecomesABridge(t *testing.T) {
+	inClone(t, func(g *gitRemote, a replica) {
+		d := newDrive(t)
+		d.Put("in.txt", "In.\n")
+		a = a.with(d.env()...)
+		a.ok("remote", "add", "drive", d.url())
+		a.sync()
+		sameFiles(t, "Git against Drive", g.files(), agree(t, d, a))
+		a.isLevelWith(g)
+	})
+}

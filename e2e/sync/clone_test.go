@@ -193,3 +193,13 @@ func TestCloneKeepsAnUntrackedFileThatAPullWouldReplace(t *testing.T) {
 		equal(t, "no lock is left", os.IsNotExist(err), true)
 	})
 }
+
+func TestCloneOfAnEmptyRepository(t *testing.T) {
+	t.Parallel()
+	g := newGit(t)
+	a := newReplica(t)
+	a.git("clone", "--quiet", "--template=", g.url(), ".")
+	a.put(handbook())
+	a.sync()
+	a.isLevelWith(g)
+}

@@ -2,6 +2,7 @@ package sync_test
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -94,4 +95,47 @@ func fill(t *testing.T, path string, room int64) {
 	info, err := os.Stat(path)
 	must(t, err)
 	must(t, os.Truncate(path, info.Size()-room))
+}
+
+// tryUnprivileged syncs as a user whom permissions bind, which root is not.
+func (r replica) tryUnprivileged() report {
+	r.t.Helper()
+	if os.Getuid() != 0 {
+		return r.try()
+	}
+	const nobody = 65534
+	must(r.t, filepath.Walk(r.Home, func(path string, _ os.FileInfo, _ error) error { return os.Lchown(path, nobody, nobody) }))
+	command := r.Command("sync", "--json")
+	command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	output, err := command.Output()
+	if command.ProcessState == nil {
+		r.t.Skipf("cannot run as another user: %v", err)
+	}
+	outcome := report{t: r.t, output: string(output)}
+	must(r.t, json.Unmarshal(output, &outcome))
+	return outcome
+}
+
+func TestFilesThatCannotBeReadOrWrittenStopNoOthers(t *testing.T) {
+	onBoth(t, func(t *testing.T, r remote) {
+		tree := files{"closed/p.md": "Old.\n", "readonly/p.md": "Old.\n", "secret.md": "Old.\n", "open.md": "Old.\n"}
+		a := publish(t, r, tree)
+		for path := range tree {
+			tree[path] = "New.\n"
+		}
+		r.put(tree)
+		writes := r.writes()
+		chmod := func(modes map[string]os.FileMode) {
+			for path, mode := range modes {
+				must(t, os.Chmod(a.path(path), mode))
+			}
+		}
+		chmod(map[string]os.FileMode{"closed": 0, "readonly": 0o555, "secret.md": 0})
+		never(t, a.tryUnprivileged().is("attention").did("pull open.md").output, "missing-", "conflict")
+		mentions(t, a.tryUnprivileged().is("attention").did().output, `"closed`, `"readonly/p.md"`, `"secret.md"`)
+		chmod(map[string]os.FileMode{"closed": 0o755, "readonly": 0o755, "secret.md": 0o644})
+		a.tryUnprivileged().is("synced")
+		sameFiles(t, "the folder", a.files(), tree)
+		equal(t, "writes", r.writes(), writes)
+	})
 }

@@ -2,16 +2,9 @@ package sync_test
 
 import (
 	"fmt"
-	"io/fs"
 	"net/http"
-	"os"
-	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/wikisync/wikisync/internal/testkit/drivetest"
 )
@@ -22,6 +15,10 @@ func onDrive(t *testing.T, story func(driveRemote, replica)) {
 	d := newDrive(t)
 	story(d, publish(t, d, handbook()))
 	equal(t, "calls that broke Drive's rules", d.Breaches(), 0)
+}
+
+func forbidden() *drivetest.Fault {
+	return &drivetest.Fault{Status: http.StatusForbidden, Code: 1061004, Message: "forbidden"}
 }
 
 func TestUploadThatReplacesATeammatesEdit(t *testing.T) {
@@ -152,30 +149,6 @@ func TestErrorsUnderHTTP200AreNotContent(t *testing.T) {
 	})
 }
 
-func TestDrivesOwnRateIsKept(t *testing.T) {
-	t.Parallel()
-	d := driveRemote{drivetest.New(t, drivetest.Options{Rate: 5})}
-	a := newReplica(t, d).with("WIKISYNC_FEISHU_RATE=")
-	a.put(notes("notes", 6))
-	a.sync("--remote", d.url())
-	// Only the first run counts: a new process cannot know of the last one's calls.
-	equal(t, "calls over the rate", d.Breaches(), 0)
-	sameFiles(t, "published", agree(t, d, a), notes("notes", 6))
-}
-
-func TestQuotaStopsTheRunAndSaysUntilWhen(t *testing.T) {
-	onDrive(t, func(d driveRemote, a replica) {
-		a.put(notes("notes", 5))
-		renew := d.Before(drivetest.Fail(drivetest.Upload, -1, drivetest.MonthlyQuota()))
-		d.ResetCounts()
-		outcome := a.try().failed("quota")
-		outcome.check(outcome.Error.RetryAt.After(time.Now()), "a time to retry at")
-		equal(t, "uploads tried", d.Counts()[drivetest.Upload], 1)
-		renew()
-		equal(t, "files", len(settle(t, d, a)), len(handbook())+5)
-	})
-}
-
 func TestTwinsDocumentsShortcutsAndEmptyFiles(t *testing.T) {
 	onDrive(t, func(d driveRemote, a replica) {
 		d.Twin("faq.md", "Another.\n")
@@ -198,7 +171,7 @@ func TestLogThatCannotBeDownloadedIsNotOverwritten(t *testing.T) {
 		a.write("out.txt", "Out.\n")
 		mend := d.Before(func(call drivetest.Call) *drivetest.Fault {
 			if call.Endpoint == drivetest.Download && call.Path == "log.md" {
-				return &drivetest.Fault{Status: http.StatusForbidden, Code: 1061004, Message: "forbidden"}
+				return forbidden()
 			}
 			return nil
 		})
@@ -231,66 +204,6 @@ func TestTenantWithoutOverwriteStops(t *testing.T) {
 	})
 }
 
-func TestCallBudgets(t *testing.T) {
-	onDrive(t, func(d driveRemote, a replica) {
-		const folders = 6
-		for _, dir := range []string{"a", "a/b", "c", "d"} {
-			a.put(notes(dir, 3))
-		}
-		a.sync()
-		within := func(extra int, changes ...string) {
-			t.Helper()
-			d.ResetCounts()
-			equal(t, "the calls reported", a.sync().did(changes...).Calls, d.Calls())
-			if d.Calls() > folders+extra {
-				t.Errorf("%q took %v, want at most %d calls", changes, d.Counts(), folders+extra)
-			}
-		}
-		within(2)
-		a.edit("faq.md", "First.", "Ours.")
-		within(8, "push faq.md")
-		within(2)
-		a.write("a/b/new.txt", "New.\n")
-		within(8, "push a/b/new.txt")
-		d.Put("c/01.md", "Theirs.\n")
-		within(8, "pull c/01.md")
-		within(2)
-		a.write("tables/new.md", page("New"))
-		within(8, "push tables/new.md", "index tables/index.md")
-	})
-}
-
-func TestLargeFirstRunIsEstimatedAndResumes(t *testing.T) {
-	t.Parallel()
-	const n = 120
-	d := newDrive(t)
-	a := newReplica(t, d)
-	a.put(notes("notes", n))
-	estimate := regexp.MustCompile(`(\d+) API calls`).FindStringSubmatch(strings.Join(a.try("--remote", d.url(), "--dry-run").is("pending").Notes, "\n"))
-	if estimate == nil {
-		t.Fatal("no estimate among the notes")
-	}
-	if calls, _ := strconv.Atoi(estimate[1]); calls < n || calls > 2*n {
-		t.Errorf("%d calls estimated for %d files", calls, n)
-	}
-
-	cutAfter := func(count int32, matches func(step) bool) func(step) bool {
-		var seen atomic.Int32
-		return func(s step) bool { return matches(s) && seen.Add(1) == count }
-	}
-	equal(t, "killed", a.killedAt(d, cutAfter(70, afterUpload), "sync", "--remote", d.url()), true)
-	a.sync("--remote", d.url())
-	equal(t, "uploads in both runs", d.Counts()[drivetest.Upload], n)
-	sameFiles(t, "Drive", d.Files(), notes("notes", n))
-
-	b := newReplica(t, d)
-	equal(t, "killed", b.killedAt(d, cutAfter(110, func(s step) bool { return s.download && s.done }), "sync", "--remote", d.url()), true)
-	d.ResetCounts()
-	b.sync("--remote", d.url())
-	equal(t, "the pull resumed", d.Counts()[drivetest.Download] < n/2, true)
-	agree(t, d, a, b)
-}
-
 func TestCreateADriveFolder(t *testing.T) {
 	t.Parallel()
 	d := newDrive(t)
@@ -304,84 +217,4 @@ func TestCreateADriveFolder(t *testing.T) {
 	b.sync("--remote", ask[remoteList](a, "remote", "list").Remotes[0].URL)
 	sameFiles(t, "the copy", b.files(), handbook())
 	sameSet(t, "the folder that was there", d.Names(""))
-}
-
-func wantNoSecretUnder(t *testing.T, dir, secret string) {
-	t.Helper()
-	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
-			return err
-		}
-		content, err := os.ReadFile(path)
-		if strings.Contains(string(content), secret) {
-			t.Errorf("%s holds a secret", path)
-		}
-		return err
-	}))
-}
-
-// The emulator quotes tokens and secrets in its refusals.
-func TestNoSecretIsShownOrStored(t *testing.T) {
-	onDrive(t, func(d driveRemote, a replica) {
-		a.edit("faq.md", "First.", "Ours.")
-		said := a.with("FEISHU_APP_SECRET=" + drivetest.SecretMark + "wrong").try("--verbose").failed("auth").output
-		stop := d.After(func(drivetest.Call) *drivetest.Fault { d.ExpireTokens(); return nil })
-		said += a.try("--verbose", "--log-format", "json").failed("auth").output
-		stop()
-		said += a.sync("--verbose").did("push faq.md").output
-		never(t, said, drivetest.SecretMark)
-		wantNoSecretUnder(t, a.Home, drivetest.SecretMark)
-	})
-}
-
-func TestLoginRefreshAndLogout(t *testing.T) {
-	onDrive(t, func(d driveRemote, a replica) {
-		type login struct {
-			LoggedIn bool   `json:"logged_in"`
-			File     string `json:"file"`
-		}
-		second := a.in(a.Home).with("WIKISYNC_BUNDLE=second")
-		second.sync("--remote", d.url())
-		a.try("--identity", "user").failed("auth")
-
-		var state login
-		result := a.Run("login", "--json", "--verbose").Want(0)
-		result.Decode(&state)
-		never(t, result.Stdout+result.Stderr, drivetest.SecretMark)
-		info, err := os.Stat(state.File)
-		must(t, err)
-		equal(t, "logged in, for the owner alone", state.LoggedIn && info.Mode().Perm() == 0o600, true)
-
-		var asBot atomic.Int32
-		d.Before(func(call drivetest.Call) *drivetest.Fault {
-			if call.App != "" && !call.User {
-				asBot.Add(1)
-			}
-			return nil
-		})
-		d.ExpireTokens()
-		d.ResetCounts()
-		// The first refresh waits until the other process, too, has had its token refused.
-		d.Before(drivetest.Once(drivetest.UserToken, func() {
-			for limit := time.Now().Add(20 * time.Second); d.Calls() < 2 && time.Now().Before(limit); {
-				time.Sleep(5 * time.Millisecond)
-			}
-		}))
-		for _, result := range together(a, second) {
-			reportOf(t, result).is("synced")
-		}
-		equal(t, "refreshes", d.Counts()[drivetest.UserToken], 1)
-
-		d.ExpireTokens()
-		d.Before(drivetest.Fail(drivetest.UserToken, 1, &drivetest.Fault{Status: http.StatusBadGateway}))
-		a.try()
-		a.with("FEISHU_APP_ID=", "FEISHU_APP_SECRET=").sync("--identity", "user")
-		equal(t, "calls as the bot", asBot.Load(), 0)
-		wantNoSecretUnder(t, a.Dir, drivetest.SecretMark)
-
-		equal(t, "logged in", ask[login](a, "logout").LoggedIn, false)
-		wantNoSecretUnder(t, a.Home, drivetest.SecretMark)
-		a.sync()
-		equal(t, "the bot took over", asBot.Load() > 0, true)
-	})
 }

@@ -119,3 +119,32 @@ func TestUnsafeNamesInDriveAreNeverWritten(t *testing.T) {
 	a.try("--remote", d.url()).is("attention").did("pull good.md")
 	wantNoIntruder(t, a)
 }
+
+func TestFileThatBecomesAFolderAndBack(t *testing.T) {
+	onBoth(t, func(t *testing.T, r remote) {
+		a, b := publish(t, r, files{"x": "A file.\n"}), join(t, r)
+		for _, path := range []string{"x/p.md", "x"} {
+			a.remove("x")
+			a.write(path, "Now at "+path)
+			a.try().is("attention")
+			a.deletes("--held")
+			equal(t, path, settle(t, r, b, a)[path], "Now at "+path)
+		}
+	})
+}
+
+func TestAwkwardNamesSyncAndAreListedOnce(t *testing.T) {
+	onBoth(t, func(t *testing.T, r remote) {
+		a, b := pair(t, r)
+		awkward := []string{"a b (1).md", "-x.md", "q#%.md", "[x].md", "it's.md"}
+		for _, name := range awkward {
+			a.write(name, page("Odd"))
+		}
+		a.sync()
+		b.write("plain.md", page("Plain"))
+		equal(t, "entries", strings.Count(settle(t, r, b, a)["index.md"], "[Odd]"), len(awkward))
+
+		a.put(files{"two\nlines.md": "x", "good.txt": "Good.\n"})
+		a.try().holds("bad-name", "two\nlines.md").did("push good.txt")
+	})
+}

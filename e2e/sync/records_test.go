@@ -7,6 +7,7 @@ import (
 
 	"github.com/wikisync/wikisync/internal/deletion"
 	"github.com/wikisync/wikisync/internal/digest"
+	"github.com/wikisync/wikisync/internal/testkit/drivetest"
 )
 
 func TestDamagedRecordsDeleteNothing(t *testing.T) {
@@ -41,5 +42,67 @@ func TestDamagedRecordsDeleteNothing(t *testing.T) {
 		for _, path := range append(pathsOf(bystanders), "faq.md") {
 			equal(t, path, a.read(path), page("FAQ"))
 		}
+	})
+}
+
+func TestRecordsSyncDespiteIgnoreRulesAndPlansDoNot(t *testing.T) {
+	onBoth(t, func(t *testing.T, r remote) {
+		a, b := publish(t, r, files{".gitignore": ".*\n!.gitignore\n", "gone.md": "Gone.\n"}), join(t, r)
+		made := ask[plan](a, "delete", "gone.md", "--plan", "plan.json")
+		a.report("apply", "plan.json").is("synced")
+		a.sync().did()
+		b.sync()
+		sameSet(t, "left", pathsOf(agree(t, r, b)), ".gitignore", "log.md", made.record())
+	})
+}
+
+func TestRevokedPathCanBeDeletedAgain(t *testing.T) {
+	onBoth(t, func(t *testing.T, r remote) {
+		a, b := pair(t, r)
+		a.deletes("faq.md", "tables/orders.md")
+		b.sync()
+		b.ok("restore", "faq.md")
+		agreed := settle(t, r, b, a)
+		equal(t, "the restored page", agreed["faq.md"], page("FAQ"))
+		lacks(t, agreed, "tables/orders.md")
+
+		a.deletes("faq.md")
+		lacks(t, agree(t, r, a, join(t, r)), "faq.md")
+	})
+}
+
+func TestPlanThatGitRefusesIsFinishedLater(t *testing.T) {
+	t.Parallel()
+	g := newGit(t)
+	a := publish(t, g, handbook())
+	allow := g.hook("exit 1")
+	made := a.plans("faq.md")
+	a.report("apply", made.file).holds("rejected", made.record(), "faq.md", "index.md", "log.md")
+	equal(t, "the page, while the record is unpublished", a.read("faq.md"), page("FAQ"))
+	allow()
+	lacks(t, settle(t, g, a), "faq.md")
+}
+
+func TestPlanThatDriveRefusesIsFinishedLater(t *testing.T) {
+	onDrive(t, func(d driveRemote, a replica) {
+		allow := d.Before(drivetest.Fail(drivetest.Delete, -1, forbidden()))
+		a.report("apply", a.plans("faq.md").file).holds("rejected", "faq.md")
+		a.try().holds("rejected", "faq.md").did()
+		allow()
+		lacks(t, settle(t, d, a), "faq.md")
+	})
+}
+
+func TestAnotherReplicaFinishesAKilledApply(t *testing.T) {
+	onBoth(t, func(t *testing.T, r remote) {
+		a, b := pair(t, r)
+		made := a.plans("faq.md", "tables/orders.md")
+		committed := func(s step) bool { return afterUpload(s) && r.files()[made.record()] != "" }
+		equal(t, "killed", a.killedAt(r, committed, "apply", made.file), true)
+		b.sync()
+		lacks(t, r.files(), "faq.md", "tables/orders.md")
+		agreed := settle(t, r, a, b)
+		lacks(t, agreed, "faq.md", "tables/orders.md")
+		once(t, agreed["log.md"], made.ID)
 	})
 }
