@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/conflict"
@@ -40,12 +41,26 @@ func (b *Bundle) Edit(ctx context.Context, change func(*Editor) error) (written 
 			return err
 		}
 		if err == nil {
-			err = r.repairOffline(Request{Scoped: true, Paths: written}, indexChanged)
+			err = r.repairOffline(Request{Scoped: true, Paths: r.scopeOfEdit(written)}, indexEdited)
 		}
 		written = r.donePaths()
 		return r.finish("edit", err)
 	})
 	return written, err
+}
+
+// scopeOfEdit returns what must be scanned to repair the indexes above paths. Where
+// no ledger knows their neighbours, that is their whole top-level folders.
+func (r *run) scopeOfEdit(paths []string) []string {
+	if len(r.links) > 0 && r.links[0].head().Joined {
+		return paths
+	}
+	scope := []string{indexName}
+	for _, path := range paths {
+		top, _, _ := strings.Cut(path, "/")
+		scope = append(scope, top)
+	}
+	return scope
 }
 
 func (r *run) edit(change func(*Editor) error) error {

@@ -17,6 +17,7 @@ type indexing int
 
 const (
 	indexChanged indexing = iota // the folders above what changed
+	indexEdited                  // only those above what an Edit changed
 	indexAll
 	indexAfresh
 )
@@ -101,10 +102,10 @@ func (p *pass) repairIndexes() error {
 }
 
 // changedForIndexes returns the paths that call for a repair, each with its summary before.
-func (p *pass) changedForIndexes() map[string]*okf.Summary {
+func (p *pass) changedForIndexes(how indexing) map[string]*okf.Summary {
 	changed := map[string]*okf.Summary{}
 	for path, u := range p.uploads {
-		if u.local != nil && (u.local.Concept || names.IsIndex(path) || u.old != nil && u.old.Concept) {
+		if how != indexEdited && u.local != nil && (u.local.Concept || names.IsIndex(path) || u.old != nil && u.old.Concept) {
 			changed[path] = p.agreedSummary(p.link, path)
 		}
 	}
@@ -115,8 +116,8 @@ func (p *pass) changedForIndexes() map[string]*okf.Summary {
 }
 
 func (p *pass) repair(how indexing) error {
-	changed := p.changedForIndexes()
-	if len(changed) == 0 && how == indexChanged {
+	changed := p.changedForIndexes(how)
+	if len(changed) == 0 && how < indexAll {
 		return nil
 	}
 	hadConcept := slices.ContainsFunc(slices.Collect(maps.Values(changed)), func(before *okf.Summary) bool { return before != nil })

@@ -110,3 +110,19 @@ func TestEditWritesRepairsAndRefusesAConflict(t *testing.T) {
 		}
 	})
 }
+
+func TestEditOfAnUnboundFolderRepairsOnlyTheIndexesAboveIt(t *testing.T) {
+	t.Parallel()
+	a := newReplica(t, memremote.NewGit())
+	files := smallWiki()
+	files["index.md"] += "* [far](far/index.md) - Elsewhere\n"
+	files["far/index.md"], files["far/unlisted.md"] = "# Note\n", concept("Unlisted", "")
+	for path, content := range files {
+		a.write(path, content)
+	}
+	_, err := a.Edit(t.Context(), func(editor *syncer.Editor) error { return editor.Write("notes/c.md", []byte(concept("C", ""))) })
+	a.must(err)
+	a.wantFile("notes/index.md", notesIndex+"* [C](c.md) - About C\n")
+	a.wantFile("index.md", files["index.md"])
+	a.wantFile("far/index.md", files["far/index.md"])
+}

@@ -54,17 +54,23 @@ func (r *run) install(writes []*write) error {
 			w.err = err
 		}
 		if w.err == nil {
-			r.installed(w)
 			changed = append(changed, w.Old.Path)
-			continue
-		}
-		r.ledger.Swaps.Delete(w.Slot)
-		if !isOnePathsFault(w.err) {
+		} else if !isOnePathsFault(w.err) {
 			err = w.err
 		}
 	}
 	if len(changed) > 0 {
 		r.bundle.options.Changed(changed)
+	}
+	for _, w := range staged {
+		if w.err != nil {
+			r.ledger.Swaps.Delete(w.Slot)
+			continue
+		}
+		r.installed(w)
+		if err := r.commitIfDue(); err != nil {
+			return err
+		}
 	}
 	return err
 }

@@ -32,7 +32,10 @@ type link struct {
 	passes      int
 	races       int // passes that ended with an atomic push losing to another writer
 	seen        int // how many of the run's touched paths the passes have covered
-	err         error
+	// refused holds the uploads that the remote cannot take. They stay out of
+	// the run's later batches, since one failed Put holds back every removal.
+	refused map[string]*backends.Problem
+	err     error
 }
 
 type fetchedListing struct {
@@ -46,6 +49,7 @@ func newLink(remote Remote, book *ledger.Ledger) *link {
 
 func (l *link) reset() {
 	*l = link{Remote: l.Remote, connection: l.connection, tables: l.tables, callsBefore: l.callsBefore, findings: newFindings(), stale: true}
+	l.refused = map[string]*backends.Problem{}
 	l.listedSince = l.head().Cursor
 }
 
@@ -75,7 +79,7 @@ func (l *link) wantsPass(touched int) bool {
 	switch {
 	case l.err != nil || l.halted:
 		return false
-	case l.passes == 0 || l.stale && l.capabilities.Atomic:
+	case l.passes == 0:
 		return true
 	}
 	return l.passes-l.races < maxPasses && (l.stale || l.again || l.seen < touched)

@@ -34,6 +34,8 @@ func (p *pass) queueUpload(v *view) error {
 		return &backends.Problem{Path: v.path, Kind: backends.Skipped, Message: reason}
 	}
 	switch can := p.link.capabilities; {
+	case p.link.refused[v.path] != nil:
+		return p.link.refused[v.path]
 	case v.local.Mode == backends.Link && !can.Modes:
 		return skip("it is a link, which remote " + p.link.Name + " cannot store")
 	case v.local.Dangling && v.agreed == nil:
@@ -191,7 +193,12 @@ func (p *pass) send(uploads []*upload, warrants []deletion.Warrant) error {
 		for _, put := range batch.Puts {
 			l.tables.Pushes.Delete(put.Path)
 		}
-		if l.stale = l.stale || stale; stale {
+		if stale {
+			l.stale = true
+			l.races++
+			for path := range sent {
+				p.postpone(path, ActionPush)
+			}
 			return nil
 		}
 		return err
@@ -250,6 +257,9 @@ func (p *pass) takeReceipt(receipt backends.Receipt, sent map[string]*upload, re
 		switch {
 		case result.Err != nil:
 			p.dropPush(path, intent)
+			if sent[path] != nil {
+				l.refused[path], _ = errors.AsType[*backends.Problem](result.Err)
+			}
 			if err := p.tolerate(path, result.Err); err != nil {
 				p.reportProblem(path, folder.Trouble(path, "publish", err))
 			}
@@ -262,6 +272,8 @@ func (p *pass) takeReceipt(receipt backends.Receipt, sent map[string]*upload, re
 		default:
 			p.agree(l, path, nil, nil)
 			p.done.add(path, ActionDelete, l.Name)
+			l.again = l.again || len(l.refused) > 0 // the file that has gone may have been in their way
+			clear(l.refused)
 		}
 	}
 	if receipt.Cursor != "" && (reachable || len(receipt.Results) > 0) {

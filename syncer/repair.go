@@ -53,7 +53,7 @@ func (r *repair) folders() []string {
 			r.touchAbove(path)
 		}
 	}
-	if r.how != indexChanged {
+	if r.how >= indexAll {
 		for path, entry := range r.local {
 			if entry.Present && !entry.Ignored && (entry.Concept || names.IsIndex(path)) {
 				r.touchAbove(path)

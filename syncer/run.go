@@ -15,6 +15,8 @@ import (
 const (
 	chunkFiles = 2000
 	chunkBytes = 6 << 20
+	// commitBytes is smaller, since a commit holds its content several times over.
+	commitBytes = 2 << 20
 	// rationedChunkFiles applies where every file costs a call.
 	rationedChunkFiles = 50
 )
@@ -78,13 +80,15 @@ func (r *run) commit() error {
 	return r.broken
 }
 
-// checkpoint commits if enough has piled up.
-func (r *run) checkpoint() error {
-	if r.uncommitted < chunkBytes || r.request.DryRun {
-		return r.ctx.Err()
+func (r *run) commitIfDue() error {
+	if r.uncommitted < commitBytes || r.request.DryRun {
+		return nil
 	}
-	return cmp.Or(r.commit(), r.ctx.Err())
+	return r.commit()
 }
+
+// checkpoint is a place where a run may commit, and may stop if it is canceled.
+func (r *run) checkpoint() error { return cmp.Or(r.commitIfDue(), r.ctx.Err()) }
 
 // finish records what a command did, also when it failed part way with cause.
 func (r *run) finish(command string, cause error) error {

@@ -19,7 +19,7 @@ func (r *run) scan() error {
 	}
 	r.scope = folder.Widen(nil)
 	// A remote that has not been joined has never been offered the rest of the folder.
-	if r.request.Scoped && !slices.ContainsFunc(r.links, func(l *link) bool { return !l.head().Joined }) {
+	if r.request.Scoped && (r.request.DryRun || !slices.ContainsFunc(r.links, func(l *link) bool { return !l.head().Joined })) {
 		r.scope = folder.Widen(append(slices.Clone(r.request.Paths), names.RecordsDir))
 	}
 	var found []*folder.Entry

@@ -164,9 +164,6 @@ func (r *run) passOver(l *link) error {
 	l.again = false
 	err := newPass(r, l).reconcile()
 	l.seen = len(r.touched)
-	if l.stale && l.capabilities.Atomic {
-		l.races++
-	}
 	if err == nil && l.races >= maxRaces {
 		return fault.New(fault.Contended, "other writers got ahead %d times in a row", maxRaces).WithHint("run wikisync sync again")
 	}
