@@ -6,9 +6,12 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/wikisync/wikisync/internal/heap"
 )
 
 func main() {
+	heap.Pace()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal kills at once, which is safe too.
 	context.AfterFunc(ctx, stop)

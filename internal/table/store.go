@@ -114,6 +114,7 @@ func (s *Store) Commit() error {
 		return errors.Join(s.failed, err)
 	}
 	s.tx = tx
+	s.releasePages()
 	return s.failed
 }
 
