@@ -60,7 +60,7 @@ type Filter struct{ Type, Status, Tag string }
 // pick returns the concepts that pass, and the files that might have if they could be read.
 func (f Filter) pick(pages []*catalog.Page) (concepts []*catalog.Page, skipped []syncer.Skip) {
 	passes := func(wanted, value string) bool {
-		return wanted == "" || strings.EqualFold(oneLine(wanted), oneLine(value))
+		return wanted == "" || search.Fold(oneLine(wanted)) == search.Fold(oneLine(value))
 	}
 	concepts = make([]*catalog.Page, 0, len(pages))
 	for _, page := range pages {

@@ -58,7 +58,8 @@ func needsConfirmation(verb string, gated []Gated) error {
 // Written is the result of every write.
 type Written struct {
 	// ID names the concept, or for Deprecate the folder and for Decide the log.
-	ID   string `json:"id"`
+	ID string `json:"id"`
+	// Hash is of what was written. Publishing may merge in more, which an IfMatch must then notice.
 	Hash string `json:"hash,omitempty"`
 	// Action is created, updated, deprecated, decided or unchanged.
 	Action string `json:"action"`
@@ -135,6 +136,9 @@ func (w *Wiki) write(ctx context.Context, verb string, approval Approval, change
 		return err
 	})
 	w.Invalidate(paths)
+	if err != nil && len(paths) > 0 {
+		err = fmt.Errorf("saved %s, among them %s, and then failed: %w", count(len(paths), "file"), paths[0], err)
+	}
 	if err != nil {
 		return Written{}, err
 	}
@@ -142,22 +146,7 @@ func (w *Wiki) write(ctx context.Context, verb string, approval Approval, change
 	result.Paths = append([]string{}, paths...)
 	result.Reason = w.publish(ctx, slices.Concat(paths, done.subject), done.subject, verb+" "+result.ID)
 	result.Published = result.Reason == ""
-	if result.Hash != "" && result.Published {
-		result.Hash = cmp.Or(w.hashOf(ctx, done.subject[0]), result.Hash) // publishing may have merged
-	}
 	return result, nil
-}
-
-func (w *Wiki) hashOf(ctx context.Context, path string) string {
-	files, err := w.openFolder(ctx)
-	if err != nil {
-		return ""
-	}
-	defer files.Close()
-	if _, entry, _ := readText(files, path); entry != nil {
-		return entry.Hash.String()
-	}
-	return ""
 }
 
 // revise applies edit to the concept at path, whose content is old, or nil if

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"encoding/binary"
+	"errors"
 	"hash/crc32"
 	"io"
 	"os"
@@ -59,7 +60,7 @@ func loadCache(dir string) []*Page {
 	if newest == nil {
 		return nil
 	}
-	data := make([]byte, described.Size())
+	data := newBuffer(described.Size())
 	if _, err := io.ReadFull(newest, data); err != nil {
 		return nil
 	}
@@ -88,13 +89,11 @@ func Replace(path string, data []byte) error {
 		return err
 	}
 	_, err = file.Write(data)
-	if closeErr := file.Close(); err == nil && closeErr == nil {
-		return os.Rename(draft, path)
-	} else if err == nil {
-		err = closeErr
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(draft)
+		return err
 	}
-	_ = os.Remove(draft)
-	return err
+	return os.Rename(draft, path)
 }
 
 func (p *Page) strings() [15]*string {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"iter"
@@ -71,8 +72,11 @@ func items(list string) iter.Seq[string] {
 
 // CheckText says why content is not a text that can be read and edited.
 func CheckText(content []byte) error {
-	if !utf8.Valid(content) || okf.IsBinary(content) {
+	if !utf8.Valid(content) {
 		return errors.New("it is not UTF-8 text")
+	}
+	if okf.IsBinary(content) {
+		return errors.New("it holds a NUL byte, so it is not UTF-8 text")
 	}
 	return nil
 }
@@ -98,6 +102,8 @@ func Parse(path string, content []byte) *Page {
 func (p *Page) describe(content, body []byte) Problem {
 	meta, err := okf.ParseMeta(content)
 	switch {
+	case errors.Is(err, okf.ErrNoFrontmatter) && bytes.HasPrefix(content, []byte("---\r")) && !bytes.HasPrefix(content, []byte("---\r\n")):
+		return Problem{BadFrontmatter, "its lines end in CR alone; save it with LF or CRLF"}
 	case errors.Is(err, okf.ErrNoFrontmatter):
 		return Problem{NoFrontmatter, "it does not start with frontmatter between two --- lines"}
 	case err != nil:

@@ -25,6 +25,7 @@ type file struct {
 
 // shelf is the listing of one folder.
 type shelf struct {
+	name           string
 	files, folders []file
 	err            error
 }
@@ -94,7 +95,7 @@ func (c *Catalog) forgetChanged(files disk.Disk) error {
 
 // list runs in parallel, so it changes nothing in c.
 func (c *Catalog) list(files disk.Disk, dir file) *shelf {
-	if known, ok := c.shelves[dir.path]; ok {
+	if known, ok := c.shelves[dir.path]; ok && known.name == dir.name {
 		return known
 	}
 	// Watching comes first, so that no change falls between the two.
@@ -104,7 +105,7 @@ func (c *Catalog) list(files disk.Disk, dir file) *shelf {
 		dir.err = err
 		return &shelf{err: err, files: []file{dir}}
 	}
-	listed := &shelf{files: make([]file, 0, len(infos))}
+	listed := &shelf{name: dir.name, files: make([]file, 0, len(infos))}
 	for _, info := range infos {
 		isDir := info.Kind == disk.Dir && info.Err == nil
 		if Hidden(info.Name) || !isDir && !names.IsMarkdown(info.Name) || info.Kind == disk.Special && info.Err == nil {

@@ -2,8 +2,10 @@
 package gate
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
@@ -53,9 +55,12 @@ func Parse(agents string) (gate Gate, found bool) {
 	return gate, found
 }
 
+// colorCode matches what comes along with text pasted from a terminal.
+var colorCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*m`) })
+
 // prose returns the lines outside code and comments.
 func prose(text string) (lines []string) {
-	text = strings.ReplaceAll(okf.Plain(text), "\r", "\n")
+	text = colorCode().ReplaceAllString(strings.ReplaceAll(okf.Plain(text), "\r", "\n"), "")
 	for _, block := range okf.ParseIndex("", []byte(text)).Blocks {
 		if !block.Literal {
 			lines = append(lines, strings.TrimRight(norm.NFKC.String(block.Text), " \t\n"))
@@ -85,8 +90,8 @@ func cutBullet(line string) (text string, found bool) {
 func confirmList(line string) (list string, ok bool) {
 	label, list, ok := strings.Cut(line, ":")
 	label = key(strings.TrimLeftFunc(label, func(r rune) bool { return !unicode.IsLetter(r) }))
-	chinese := strings.HasPrefix(label, "需") && strings.HasSuffix(label, "确认")
-	return list, ok && (chinese || label == "confirm")
+	asks := slices.ContainsFunc([]string{"需", "confirm", "need", "require", "human"}, func(start string) bool { return strings.HasPrefix(label, start) })
+	return list, ok && asks && (strings.Contains(label, "确认") || strings.Contains(label, "confirm"))
 }
 
 // nested returns the lines that are indented beneath the first.

@@ -33,6 +33,8 @@ type File struct {
 	Text  string
 }
 
+func (f File) plain() []byte { return []byte(strings.ReplaceAll(okf.Plain(f.Text), "\r", "\n")) }
+
 // Files are the four that a channel's context comes from.
 type Files struct{ Glossary, WorkspaceGlossary, Decisions, WorkspaceDecisions File }
 
@@ -91,8 +93,8 @@ func (f Files) glossary() (string, Part) {
 	if file.State != Present && file.Text == "" {
 		file, part = f.WorkspaceGlossary, Part{State: either(file.State, f.WorkspaceGlossary.State), Scope: "workspace"}
 	}
-	parts, _ := okf.Split([]byte(file.Text))
-	return strings.TrimSpace(okf.Plain(string(parts.Body))), part
+	parts, _ := okf.Split(file.plain())
+	return strings.TrimSpace(string(parts.Body)), part
 }
 
 // decisions returns the entries of both logs, newest first.
@@ -100,7 +102,7 @@ func (f Files) decisions() []string {
 	type decision struct{ date, scope, text string }
 	var all []decision
 	for i, file := range []File{f.Decisions, f.WorkspaceDecisions} {
-		for _, entry := range okf.LogEntries([]byte(okf.Plain(file.Text))) {
+		for _, entry := range okf.LogEntries(file.plain()) {
 			text := strings.TrimSpace(entry.Text)
 			if marker, rest, _ := strings.Cut(text, " "); len(marker) == 1 && strings.Contains("*-+", marker) {
 				text = strings.TrimSpace(rest)

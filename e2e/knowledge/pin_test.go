@@ -1,0 +1,71 @@
+package knowledge
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestTwoReplicasEndWithTheSamePinnedText(t *testing.T) {
+	t.Parallel()
+	a, b, _ := replicas(t, files{"glossary/growth.md": page("Glossary", "Terms", "GMV: gross.\n\nAOV: mean.\n\nDAU: logins.")})
+	before := a.json(0, "pin", "--channel", "growth")
+	equal(t, b.json(0, "pin", "--channel", "growth").Fingerprint, before.Fingerprint)
+	a.json(0, "update", "glossary/growth", "--body", "GMV: net.\n\nAOV: mean.\n\nDAU: logins.")
+	b.json(0, "update", "glossary/growth", "--body", "GMV: gross.\n\nAOV: mean.\n\nDAU: visits.")
+	equal(t, a.json(0, "decide", "Weeks start on Monday", "--channel", "growth").Published, true)
+	equal(t, b.json(0, "decide", "Amounts are in cents", "--channel", "growth").Published, true)
+	a.Run("sync").Want(0)
+
+	after := a.json(0, "pin", "--channel", "growth")
+	other := b.json(0, "pin", "--channel", "growth")
+	equal(t, other.Fingerprint+other.Text, after.Fingerprint+after.Text)
+	holds(t, after.Text, "GMV: net.", "DAU: visits.", "Weeks start on Monday", "Amounts are in cents")
+	lacks(t, after.Fingerprint, before.Fingerprint)
+}
+
+func TestPin(t *testing.T) {
+	t.Parallel()
+	b := newBundle(t, files{"index.md": ""})
+	pin := func(channel string) reply { return b.json(0, "pin", "--channel", channel) }
+	equal(t, pin("c").Glossary.State+pin("c").Decisions.State, "absentabsent")
+
+	b.write("glossary.md", "Shared terms.")
+	equal(t, pin("c").Glossary, part{"present", "workspace"})
+	b.write("glossary/c.md", "Own terms.")
+	b.json(0, "decide", "For all\n## 1999-01-01\n<b>")
+	b.json(0, "decide", "For c", "--channel", "c")
+	equal(t, strings.Count(b.read("decisions/log.md"), "\n## "), 1)
+	good := pin("c")
+	equal(t, good.Glossary, part{"present", "channel"})
+	holds(t, good.Text, "Own terms.", "For all", "For c")
+	lacks(t, good.Text, "Shared terms.")
+	holds(t, pin("d").Text, "Shared terms.", "For all")
+	lacks(t, pin("d").Text, "For c")
+	lacks(t, b.json(0, "pin", "--channel", "c", "--read-only").Text, "decide")
+
+	b.write("glossary/c.md", "\xff")
+	failed := pin("c")
+	equal(t, failed.Glossary, part{"unknown", "channel"})
+	equal(t, failed.Fingerprint, good.Fingerprint)
+	holds(t, failed.Text, "Own terms.")
+
+	outside := bundle{b.In(b.Home), t}
+	must(t, os.Rename(b.Dir, b.Dir+".away"))
+	for range 2 { // gone, then an empty mount point
+		gone := outside.json(0, "pin", "--channel", "c", "--bundle", b.Dir)
+		equal(t, gone.Glossary.State+gone.Decisions.State+gone.Fingerprint, "unknownunknown"+good.Fingerprint)
+		must(t, os.MkdirAll(b.Dir, 0o755))
+	}
+}
+
+func TestBadChannelsAndDecisions(t *testing.T) {
+	t.Parallel()
+	b := newBundle(t, nil)
+	for _, channel := range []string{"..", "a/b", "a b", "log", "log.md", "AGENTS", "a`b", strings.Repeat("c", 200)} {
+		b.refused(1, "pin", "--channel", channel)
+		b.refused(1, "decide", "x", "--channel", channel)
+	}
+	b.refused(1, "decide", " ")
+	b.refused(1, "decide", strings.Repeat("x", 5000))
+}
