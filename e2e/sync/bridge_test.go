@@ -39,7 +39,7 @@ func TestEditsAndMergesCrossTheBridge(t *testing.T) {
 	b := newBridge(t)
 	for name, each := range map[string]replica{"First": b.onGit, "Second": b.onDrive, "Third": b.hub} {
 		each.edit("faq.md", name+".", name+" edited.")
-		each.logs("log.md", name)
+		each.logs(name)
 		each.write("tables/"+name+".md", page(name))
 	}
 	agreed := b.cross(t)

@@ -130,7 +130,7 @@ func TestOneConflictDoesNotStopFiveChanges(t *testing.T) {
 		theirs, ours := edited(t, page("FAQ"), "First.", "Theirs."), edited(t, page("FAQ"), "First.", "Ours.")
 		r.put(files{"faq.md": theirs, "in.txt": "in\n", "tables/users.md": page("Users") + "More.\n"})
 		a.put(files{"faq.md": ours, "out.txt": "out\n", "tables/orders.md": page("Orders") + "More.\n"})
-		a.logs("log.md", "Five")
+		a.logs("Five")
 		a.try().holds("conflict", "faq.md").
 			did("pull in.txt", "pull tables/users.md", "push out.txt", "push tables/orders.md", "push log.md")
 		a.try().holds("conflict", "faq.md").did()
@@ -231,10 +231,10 @@ func TestCRLFAndBOMMergeWithAnEdit(t *testing.T) {
 	onBoth(t, func(t *testing.T, r remote) {
 		a, b := pair(t, r)
 		windows := func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }
-		a.logs("log.md", "From A")
+		a.logs("From A")
 		a.put(files{"faq.md": windows(page("FAQ")), "log.md": windows(a.read("log.md")), "new.md": windows(page("New"))})
 		b.edit("faq.md", "Second.", "From B.")
-		b.logs("log.md", "From B")
+		b.logs("From B")
 		agreed := settle(t, r, a, b)
 		equal(t, "the page", agreed["faq.md"], windows(edited(t, page("FAQ"), "Second.", "From B.")))
 		once(t, agreed["log.md"], "From A", "From B", "One", "Two", "Three", "Four", "# Log", "2026-01-02")

@@ -72,7 +72,7 @@ func TestThreeReplicasWriteTheSamePagesAtOnce(t *testing.T) {
 				for _, path := range pages {
 					each.edit(path, lines[i], fmt.Sprintf("%s Edit %d.%d.", lines[i], round, i))
 				}
-				each.logs("log.md", fmt.Sprintf("Entry %d.%d", round, i))
+				each.logs(fmt.Sprintf("Entry %d.%d", round, i))
 				each.write(fmt.Sprintf("new%d/p%d.md", round, i), page(fmt.Sprint("P", i)))
 			}
 			for _, result := range together(team...) {
@@ -167,7 +167,7 @@ func TestLogThatCannotBeDownloadedIsNotOverwritten(t *testing.T) {
 	onDrive(t, func(d driveRemote, a replica) {
 		theirs := startingLog + "* Theirs\n"
 		d.Put("log.md", theirs)
-		a.logs("log.md", "Ours")
+		a.logs("Ours")
 		a.write("out.txt", "Out.\n")
 		mend := d.Before(func(call drivetest.Call) *drivetest.Fault {
 			if call.Endpoint == drivetest.Download && call.Path == "log.md" {

@@ -56,7 +56,7 @@ func TestEightProcessesRace(t *testing.T) {
 		}
 		for i, each := range team {
 			each.write(fmt.Sprintf("tables/t%d.md", i), page(fmt.Sprint("T", i)))
-			each.logs("log.md", fmt.Sprint("Entry ", i))
+			each.logs(fmt.Sprint("Entry ", i))
 		}
 		for _, result := range together(team...) {
 			reportOf(t, result).is("synced")

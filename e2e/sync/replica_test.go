@@ -85,8 +85,8 @@ func edited(t *testing.T, text, old, with string) string {
 	return strings.Replace(text, old, with, 1)
 }
 
-// logs adds an entry under the newest date of startingLog.
-func (r replica) logs(path, entry string) { r.edit(path, "* Four", "* "+entry+"\n* Four") }
+// logs adds an entry to the root log, under the newest date of startingLog.
+func (r replica) logs(entry string) { r.edit("log.md", "* Four", "* "+entry+"\n* Four") }
 
 // report runs a command that answers with a report, whatever its state.
 func (r replica) report(args ...string) report {
