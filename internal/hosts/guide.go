@@ -2,7 +2,6 @@ package hosts
 
 import (
 	_ "embed"
-	"slices"
 	"strings"
 )
 
@@ -23,18 +22,18 @@ func guide(setup Setup) string {
 	}
 	channel := ""
 	if setup.Channel != "" {
-		channel = " " + shellLine([]string{"--channel=" + setup.Channel})
+		channel = " " + ShellLine("--channel="+setup.Channel)
 	}
-	return strings.NewReplacer("{{wikisync}}", shellLine(setup.Command), "{{channel}}", channel).Replace(text)
+	return strings.NewReplacer("{{wikisync}}", ShellLine(setup.Command...), "{{channel}}", channel).Replace(text)
 }
 
 func skill(setup Setup) string {
 	const head = "---\nname: wikisync\n" +
 		"description: The team's wiki. Use it before answering about the team's data, terms, metrics, processes or past decisions.\n---\n\n"
 	text := head + guide(setup) + "\n## Before you start\n\nRead the wiki's rules, and keep to them:\n\n    " +
-		shellLine(append(slices.Clone(setup.Command), "rules")) + "\n"
+		ShellLine(setup.Command...) + " rules\n"
 	if setup.Channel != "" {
-		text += "\nAt the start of each task, read the glossary and the confirmed decisions:\n\n    " + shellLine(setup.call("pin")) + "\n"
+		text += "\nAt the start of each task, read the glossary and the confirmed decisions:\n\n    " + ShellLine(setup.call("pin")...) + "\n"
 	}
 	return text
 }

@@ -93,7 +93,7 @@ func (s Setup) servers() map[string]server {
 }
 
 func (s Setup) hooks() map[string][]hookGroup {
-	groups := []hookGroup{{Hooks: []hookHandler{{Type: "command", Command: shellLine(s.call("hook")), Timeout: hookTimeout}}}}
+	groups := []hookGroup{{Hooks: []hookHandler{{Type: "command", Command: ShellLine(s.call("hook")...), Timeout: hookTimeout}}}}
 	return map[string][]hookGroup{"SessionStart": groups, "UserPromptSubmit": groups}
 }
 
@@ -121,8 +121,8 @@ func jsonText(value any) string {
 	return strings.TrimSuffix(text.String(), "\n")
 }
 
-// shellLine quotes words for a POSIX shell.
-func shellLine(words []string) string {
+// ShellLine quotes words for a POSIX shell.
+func ShellLine(words ...string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@"
 	quoted := slices.Clone(words)
 	for i, word := range words {

@@ -12,8 +12,8 @@ import (
 
 const ledgerFile = ".wiki-cloud.json"
 
-// Ledger is what llm-wiki noted of a Feishu bundle's files when it last synced them.
-type Ledger struct {
+// ledger is what llm-wiki noted of a Feishu bundle's files when it last synced them.
+type ledger struct {
 	dir   string
 	files map[string]record // by normalized path
 }
@@ -27,29 +27,29 @@ type record struct {
 	spelling string
 }
 
-// Ledger reads the bundle's ledger. One that is missing, or is about another
+// readLedger reads the ledger in dir. One that is missing, or is about another
 // Drive folder, is empty.
-func (b Bundle) Ledger() (Ledger, error) {
+func readLedger(dir, remoteURL string) (ledger, error) {
 	var stored struct {
 		FolderToken string            `json:"folderToken"`
 		Files       map[string]record `json:"files"`
 	}
-	ledger := Ledger{dir: b.Dir, files: map[string]record{}}
-	err := readJSON(filepath.Join(b.Dir, ledgerFile), &stored)
-	if err != nil || stored.FolderToken != b.FolderToken {
-		return ledger, err
+	l := ledger{dir: dir, files: map[string]record{}}
+	err := readJSON(filepath.Join(dir, ledgerFile), &stored)
+	if err != nil || stored.FolderToken != "" && "feishu:"+stored.FolderToken != remoteURL {
+		return l, err
 	}
 	for path, noted := range stored.Files {
 		noted.spelling = path
-		ledger.files[names.Normal(path)] = noted
+		l.files[names.Normal(path)] = noted
 	}
-	return ledger, nil
+	return l, nil
 }
 
-// Unchanged is the verdict that syncer.Bundle.Inherit asks for. The ledger has
+// unchanged is the verdict that syncer.Bundle.Inherit asks for. The ledger has
 // no hashes and misses some edits, so it is believed only where it tells the
 // sides apart: two that look unchanged are left to be compared by content.
-func (l Ledger) Unchanged(path, rev string) syncer.Side {
+func (l ledger) unchanged(path, rev string) syncer.Side {
 	noted, ok := l.files[path]
 	// Logs merge without an ancestor, and llm-wiki notes some as sent that never were.
 	if !ok || names.IsLog(path) {
@@ -66,7 +66,7 @@ func (l Ledger) Unchanged(path, rev string) syncer.Side {
 	return syncer.SideRemote
 }
 
-func (l Ledger) looksAsNoted(noted record) bool {
+func (l ledger) looksAsNoted(noted record) bool {
 	info, err := os.Stat(filepath.Join(l.dir, filepath.FromSlash(noted.spelling)))
 	// The time is noted in milliseconds, sometimes rounded.
 	return err == nil && info.Size() == noted.Size && math.Abs(float64(info.ModTime().UnixMicro())/1000-noted.MtimeMs) < 1
