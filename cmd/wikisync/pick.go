@@ -6,13 +6,16 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"time"
+	"sync"
 
 	"github.com/spf13/cobra"
 
+	"github.com/wikisync/wikisync/internal/config"
 	"github.com/wikisync/wikisync/internal/connect"
 	"github.com/wikisync/wikisync/internal/fault"
 	"github.com/wikisync/wikisync/internal/names"
+	"github.com/wikisync/wikisync/internal/notify"
+	"github.com/wikisync/wikisync/internal/setup"
 	"github.com/wikisync/wikisync/syncer"
 )
 
@@ -20,8 +23,12 @@ import (
 type target struct {
 	dir     string
 	options syncer.Options
-	// settings is what Options.Connect uses.
+	// settings serve for creating a remote and for logging in.
 	settings connect.Settings
+	// configured is its entry in the config file, or the file's top-level settings, with the flags applied.
+	configured setup.Bundle
+	// err is why the config file could not be read.
+	err error
 }
 
 // addPickFlags adds llm-wiki's names for --bundle.
@@ -32,43 +39,115 @@ func (a *app) addPickFlags(root *cobra.Command) {
 	}
 }
 
+func (a *app) loadConfig() (*config.Config, error) { return config.Load(config.Path(a.config)) }
+
 // pick finds the bundle: the one named, or else by the order that --bundle's help gives.
 // With orHere, the current folder is the last resort.
 func (a *app) pick(named string, orHere bool) (target, error) {
 	if named != "" && a.bundle != "" && named != a.bundle {
 		return target{}, usage("name the bundle once", "both %s and --bundle %s were given", named, a.bundle)
 	}
-	dir := cmp.Or(named, a.bundle, os.Getenv("WIKISYNC_BUNDLE"), os.Getenv("WIKI_DATA_DIR"), enclosingBundle())
+	c, err := a.loadConfig()
+	if err != nil {
+		return target{}, err
+	}
+	if named = cmp.Or(named, a.bundle, os.Getenv("WIKISYNC_BUNDLE"), os.Getenv("WIKI_DATA_DIR")); named != "" {
+		return a.targetOf(lookUp(c, named)), nil
+	}
+	dir := enclosingBundle(c)
+	if active, ok := c.Named(c.Active); ok && dir == "" {
+		dir = active.Path
+	}
+	if dir == "" && (orHere || !exists(".git")) {
+		dir = llmWikiFolder("")
+	}
 	if dir == "" && (orHere || exists(".git")) {
 		dir = "."
 	}
 	if dir == "" {
 		return target{}, fault.New(fault.NoBundle, "the current folder is not inside a bundle").
-			WithHint("name one with --bundle, or bind this folder with wikisync sync --remote URL")
+			WithHint("name one with --bundle or wikisync use, or bind this folder with wikisync sync --remote URL")
 	}
-	return a.targetAt(dir), nil
+	bundle, _ := c.At(dir)
+	return a.targetOf(bundle), nil
+}
+
+// lookUp takes a word for a registered name, a folder, or a name of llm-wiki's, in that order.
+func lookUp(c *config.Config, word string) config.Bundle {
+	if bundle, ok := c.Named(word); ok {
+		return bundle
+	}
+	if config.CheckName(word) == nil && !exists(word) {
+		word = cmp.Or(llmWikiFolder(word), word)
+	}
+	bundle, _ := c.At(word)
+	return bundle
+}
+
+// llmWikiFolder returns the folder that llm-wiki has under name, its active one for "", or "".
+func llmWikiFolder(name string) string {
+	registry, err := config.LoadLLMWiki()
+	if err != nil {
+		return ""
+	}
+	bundle, _ := registry.Named(cmp.Or(name, registry.Active))
+	return bundle.Path
 }
 
 // all returns every bundle in the config file.
-func (a *app) all() ([]target, error) {
-	return nil, fault.New(fault.NoBundle, "no bundles are registered").WithHint("register one with wikisync add NAME DIR")
+func (a *app) all() (targets []target, err error) {
+	c, err := a.loadConfig()
+	if err != nil {
+		return nil, err
+	}
+	for _, bundle := range c.Bundles {
+		targets = append(targets, a.targetOf(bundle))
+	}
+	if len(targets) == 0 {
+		return nil, fault.New(fault.NoBundle, "no bundles are registered").WithHint("register one with wikisync add NAME DIR")
+	}
+	return targets, nil
 }
 
 func (a *app) targetAt(dir string) target {
-	settings := connect.Settings{Log: a.log, Timeout: a.timeout, Identity: a.identity, Interactive: isTerminal(a.stdin) && isTerminal(a.stderr)}
-	return target{dir: dir, settings: settings, options: syncer.Options{
-		Connect: settings.Open, Actor: actor(), Log: a.log,
-		MaxFileSize: int64(a.maxFileSize.Size), Retention: time.Duration(a.keepDays) * 24 * time.Hour,
-	}}
+	c, err := a.loadConfig()
+	if err != nil {
+		c = &config.Config{}
+	}
+	bundle, _ := c.At(dir)
+	picked := a.targetOf(bundle)
+	picked.err = err
+	return picked
 }
 
-// enclosingBundle returns the nearest folder, from the current one up, that has
-// wikisync's state or is the root of a clone that looks like a wiki.
-func enclosingBundle() string {
+func (a *app) targetOf(bundle config.Bundle) target {
+	a.applyFlags(&bundle.Settings)
+	configured := setup.Bundle{Bundle: bundle, Log: a.log, Interactive: isTerminal(a.stdin) && isTerminal(a.stderr)}
+	picked := target{dir: bundle.Path, configured: configured, options: configured.Options()}
+	picked.settings, _ = configured.Connection(true) // a missing secret is reported where it is needed
+	picked.options.Actor = actor()
+	picked.options.Changed = func(paths []string) { notify.Tell(bundle.Path, paths) }
+	return picked
+}
+
+// applyFlags lets the command line override the config file.
+func (a *app) applyFlags(settings *config.Settings) {
+	settings.Timeout.Duration = cmp.Or(a.timeout, settings.Timeout.Duration)
+	settings.MaxFileSize = cmp.Or(a.maxFileSize.Size, settings.MaxFileSize)
+	settings.KeepDays = cmp.Or(a.keepDays, settings.KeepDays)
+	settings.Identity = cmp.Or(a.identity, settings.Identity)
+}
+
+// enclosingBundle returns the nearest folder, from the current one up, that is registered,
+// has wikisync's state or is the root of a clone that looks like a wiki.
+func enclosingBundle(c *config.Config) string {
 	dir, err := os.Getwd()
 	for ; err == nil; dir = filepath.Dir(dir) {
 		has := func(name string) bool { return exists(filepath.Join(dir, name)) }
 		if has(names.StateDir) || has(".git") && (has("index.md") || has("log.md")) {
+			return dir
+		}
+		if _, registered := c.At(dir); registered {
 			return dir
 		}
 		if has(".git") || dir == filepath.Dir(dir) {
@@ -96,18 +175,40 @@ func actor() string {
 	return name + "@" + host
 }
 
-// open returns the bundle. A clone that has no remote yet is offered its upstream.
+// open returns the bundle, expecting the remotes given on the command line, in
+// the config file or, for a clone that has none yet, its upstream.
 func (t target) open(ctx context.Context) (*syncer.Bundle, error) {
-	if len(t.options.Remotes) == 0 {
-		bound, err := syncer.New(t.dir, t.options).Remotes(ctx)
-		if err == nil && len(bound) == 0 {
-			t.options.Remotes, err = connect.Upstream(t.dir)
-		}
-		if err != nil && !fault.Is(err, fault.NoBundle) {
-			return nil, err
-		}
+	if t.err != nil {
+		return nil, t.err
+	}
+	if len(t.options.Remotes) > 0 {
+		return syncer.New(t.dir, t.options), nil
+	}
+	remotes, bound, err := t.configured.Expected(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if t.options.Remotes = remotes; len(t.configured.Remotes) > 0 {
+		t.rememberBinding(ctx, bound)
 	}
 	return syncer.New(t.dir, t.options), nil
+}
+
+// rememberBinding keeps the config file from ever binding this folder a second time.
+func (t *target) rememberBinding(ctx context.Context, bound bool) {
+	remember := sync.OnceFunc(func() {
+		if has, _ := syncer.New(t.dir, t.options).Remotes(ctx); len(has) > 0 {
+			_ = setup.RememberBound(t.dir)
+		}
+	})
+	if bound {
+		remember()
+	}
+	tell := t.options.Changed
+	t.options.Changed = func(paths []string) {
+		remember()
+		tell(paths)
+	}
 }
 
 // withBundle runs work on the bundle that the flags and the current folder pick.

@@ -19,13 +19,18 @@ const (
 // Duration is written as "30s" or "1h30m".
 type Duration struct{ time.Duration }
 
-// UnmarshalText refuses a bare number, whose unit would be a guess.
-func (d *Duration) UnmarshalText(text []byte) (err error) {
-	d.Duration, err = time.ParseDuration(strings.ToLower(strings.Join(strings.Fields(string(text)), "")))
-	if err != nil || d.Duration <= 0 || d.Duration > maxDuration {
-		return fmt.Errorf("%q is not a duration such as \"30s\" or \"2h\", of up to a year", text)
+// UnmarshalText leaves it to check to refuse what it cannot read, since the
+// decoder gives no line for an error about a bare number.
+func (d *Duration) UnmarshalText(text []byte) error {
+	d.Duration = -1
+	if read, err := time.ParseDuration(strings.ToLower(strings.Join(strings.Fields(string(text)), ""))); err == nil && read > 0 {
+		d.Duration = read
 	}
 	return nil
+}
+
+func (d Duration) check() error {
+	return unless(d.Duration >= 0 && d.Duration <= maxDuration, `write a duration such as "30s" or "2h", above zero and up to a year`)
 }
 
 // MarshalText is the reverse of UnmarshalText.
