@@ -83,7 +83,7 @@ func heading(lines []string) (level int, title string) {
 func cutBullet(line string) (text string, found bool) {
 	marker, text, _ := strings.Cut(strings.Join(strings.Fields(line), " "), " ")
 	marker = strings.TrimLeft(marker, "0123456789")
-	return text, len(marker) == 1 && strings.Contains("-*+.)", marker)
+	return text, len(marker) == 1 && strings.ContainsAny(marker, "-*+.)")
 }
 
 // confirmList returns what follows the colon of a line that lists gated types.

@@ -104,7 +104,7 @@ func (f Files) decisions() []string {
 	for i, file := range []File{f.Decisions, f.WorkspaceDecisions} {
 		for _, entry := range okf.LogEntries(file.plain()) {
 			text := strings.TrimSpace(entry.Text)
-			if marker, rest, _ := strings.Cut(text, " "); len(marker) == 1 && strings.Contains("*-+", marker) {
+			if marker, rest, _ := strings.Cut(text, " "); len(marker) == 1 && strings.ContainsAny(marker, "*-+") {
 				text = strings.TrimSpace(rest)
 			}
 			all = append(all, decision{entry.Date, []string{"channel", "workspace"}[i], text})

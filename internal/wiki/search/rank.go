@@ -32,13 +32,6 @@ type Hit struct {
 	titled bool
 }
 
-// term is a word of the query and the places in which each page has it.
-type term struct {
-	word   string
-	places []uint8
-	pages  int
-}
-
 // Words cuts a query into the distinct folded words that it asks for.
 func Words(query string) []string {
 	var words []string
@@ -54,14 +47,14 @@ func Words(query string) []string {
 }
 
 // Rank returns the best of the pages that hold any of words, how many do, and
-// the words that were found, rarest first. Equal pages keep their order.
+// the words that were found, rarest first. Equal pages keep their order. limit is at least 1.
 func Rank(pages []*Text, words []string, limit int) (hits []Hit, total int, found []string) {
 	var terms []term
-	for _, word := range words {
-		if whole := find(pages, word); whole.pages > 0 {
+	for _, whole := range find(pages, words) {
+		if whole.pages > 0 {
 			terms = append(terms, whole)
 		} else {
-			terms = append(terms, findPieces(pages, word)...)
+			terms = append(terms, findPieces(pages, whole.word)...)
 		}
 	}
 	slices.SortStableFunc(terms, func(a, b term) int { return cmp.Compare(a.pages, b.pages) })
@@ -71,6 +64,7 @@ func Rank(pages []*Text, words []string, limit int) (hits []Hit, total int, foun
 		found = append(found, term.word)
 	}
 	phrase := strings.Join(words, " ")
+	hits = make([]Hit, 0, len(pages))
 	for page, text := range pages {
 		hit := Hit{Page: page}
 		for i, term := range terms {
@@ -110,70 +104,18 @@ func (h *Hit) add(text *Text, word string, places uint8, rarity float64) {
 }
 
 func best(hits []Hit, limit int) []Hit {
+	scores := make([]float64, len(hits))
 	for i := range hits {
 		hit := &hits[i]
 		if hit.Score = titleRank * hit.worth / (hit.worth + titleRank); hit.titled {
 			hit.Score += titleRank
 		}
+		scores[i] = hit.Score
+	}
+	if limit < len(hits) { // bare numbers sort much faster than hits do
+		slices.Sort(scores)
+		hits = slices.DeleteFunc(hits, func(hit Hit) bool { return hit.Score < scores[len(scores)-limit] })
 	}
 	slices.SortFunc(hits, func(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), a.Page-b.Page) })
 	return hits[:min(limit, len(hits))]
-}
-
-func find(pages []*Text, word string) term {
-	found := term{word: word, places: make([]uint8, len(pages))}
-	for i, text := range pages {
-		if !text.mayHold(word) {
-			continue
-		}
-		for place, field := range [...]string{text.Body, text.About, text.Title} {
-			if strings.Contains(field, word) {
-				found.places[i] |= 1 << place
-			}
-		}
-		if found.places[i] != 0 {
-			found.pages++
-		}
-	}
-	return found
-}
-
-// findPieces serves a Chinese phrase that no page has whole. A page must have
-// two of its pieces, since one alone is mostly chance.
-func findPieces(pages []*Text, phrase string) []term {
-	var terms []term
-	held := make([]int, len(pages))
-	for _, piece := range pieces(phrase) {
-		found := find(pages, piece)
-		terms = append(terms, found)
-		for page, places := range found.places {
-			held[page] += min(int(places), 1)
-		}
-	}
-	for i := range terms {
-		for page, places := range terms[i].places {
-			if places != 0 && held[page] < 2 {
-				terms[i].places[page] = 0
-				terms[i].pages--
-			}
-		}
-	}
-	return slices.DeleteFunc(terms, func(t term) bool { return t.pages == 0 })
-}
-
-// pieces returns each pair of Chinese characters in a phrase, and the words between them.
-func pieces(phrase string) []string {
-	isHan := func(r rune) bool { return unicode.Is(unicode.Han, r) }
-	if !strings.ContainsFunc(phrase, isHan) {
-		return nil
-	}
-	all := strings.FieldsFunc(phrase, func(r rune) bool { return isHan(r) || unicode.IsPunct(r) })
-	runes := []rune(phrase)
-	for i := 0; i+1 < len(runes); i++ {
-		if isHan(runes[i]) && isHan(runes[i+1]) {
-			all = append(all, string(runes[i:i+2]))
-		}
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
 }

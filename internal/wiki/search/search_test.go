@@ -47,19 +47,30 @@ func TestRank(t *testing.T) {
 	}
 }
 
-func TestSieveLosesNoMatch(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	letters := []rune("abcdefghé订单表")
-	for range 500 {
-		body := make([]rune, 1+random.IntN(200))
-		for i := range body {
-			body[i] = letters[random.IntN(len(letters))]
+func TestRankFindsWhatAPlainScanDoes(t *testing.T) {
+	random, letters := rand.New(rand.NewPCG(1, 2)), []rune("abcé订单")
+	text := func(longest int) string {
+		runes := make([]rune, 1+random.IntN(longest))
+		for i := range runes {
+			runes[i] = letters[random.IntN(len(letters))]
 		}
-		start := random.IntN(len(body))
-		word := string(body[start : start+1+random.IntN(min(8, len(body)-start))])
-		if len(ranked([]Text{Prepare("", nil, string(body))}, word)) != 1 {
-			t.Fatalf("%q was not found in %q", word, string(body))
+		return string(runes)
+	}
+	pages := make([]*Text, 300)
+	for i := range pages {
+		pages[i] = new(Prepare("", nil, text(900)))
+	}
+	for range 200 {
+		word := text(5)
+		for i, places := range find(pages, []string{word})[0].places {
+			if (places != 0) != strings.Contains(pages[i].Body, word) {
+				t.Fatalf("%q in %q: got %d", word, pages[i].Body, places)
+			}
 		}
+	}
+	pages[299] = new(Prepare("a", nil, ""))
+	if hits, total, _ := Rank(pages, []string{"a"}, 3); len(hits) != 3 || hits[0].Page != 299 || total < 290 {
+		t.Errorf("got %v of %d", hits, total)
 	}
 }
 
