@@ -22,9 +22,8 @@ func (w *world) judge() {
 	for _, r := range w.replicas {
 		r.closeWriter(0)
 	}
-	if drive := w.remote("drive"); drive != nil {
-		drive.FailListing()
-	}
+	w.do(step{who: "drive", verb: "relist"})
+	w.do(step{who: "git", verb: "accept"})
 	w.settle()
 	w.checkEdits()
 	w.checkAgreement()

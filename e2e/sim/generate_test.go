@@ -13,6 +13,7 @@ type generator struct {
 	replicas, remotes []string
 	pages             []string
 	verbs, mishaps    []string
+	kinds             int // of edit; the fewer, the more conflicts
 }
 
 func generate(seed uint64) history {
@@ -23,9 +24,13 @@ func generate(seed uint64) history {
 		g.pages = append(g.pages, g.one("p.md p.md q.md sub/r.md sub/r.md new.md sub/new.md new/deep/s.md notes.txt"))
 	}
 	g.verbs = append(g.some("log log note move rm truncate open close delete delete plan apply undo restore revert resolve resolve "+
-		"foreign foreign partial wait crash writeback twin unlist"), strings.Fields("edit edit edit edit sync sync sync sync")...)
+		"foreign foreign partial wait crash writeback twin unlist refuse race race race late late"), strings.Fields("edit edit edit edit sync sync sync sync")...)
 	g.mishaps = append(g.some("edit edit edit rival rival rival foreign fail fail slow hang full ioerror cancel kill kill crash crash"), "none")
-	for range 6 + g.IntN(30) {
+	g.kinds = 1 + g.IntN(editKinds)
+	if h.replicas > 2 && g.IntN(3) == 0 {
+		h.steps = []step{{who: g.replicas[h.replicas-1], verb: "copy"}}
+	}
+	for range 4 + g.IntN(22) {
 		h.steps = append(h.steps, g.steps(g.pick(g.verbs), g.pick(g.replicas))...)
 	}
 	return h
@@ -43,11 +48,11 @@ func (g generator) steps(verb, who string) []step {
 	s := step{who: who, verb: verb}
 	switch verb {
 	case "edit", "log", "note", "move", "rm", "truncate", "open", "close":
-		if change := g.change(verb, who); g.IntN(2) == 0 {
-			return []step{change, g.command(step{who: who, verb: "sync"}, 0)}
-		} else {
-			return []step{change}
-		}
+		return []step{g.change(verb, who), g.command(step{who: who, verb: "sync"}, 0)}[:1+g.IntN(2)]
+	case "race", "late":
+		return g.race(verb, who)
+	case "refuse":
+		return []step{{who: "git", verb: g.one("refuse accept"), path: g.pick(g.pages)}}
 	case "foreign":
 		return []step{g.change(g.one("edit edit edit log rm"), g.pick(g.remotes))}
 	case "twin":
@@ -78,8 +83,26 @@ func (g generator) steps(verb, who string) []step {
 	return []step{g.command(s, 0)}
 }
 
+// race aims at the two instants in which an edit cannot be seen in time: just
+// before an upload lands on it, and just before a pull replaces its file.
+func (g generator) race(verb, who string) []step {
+	rival, run := g.pick(slices.Concat(g.replicas, g.remotes)), g.command(step{who: who, verb: "sync"}, 0)
+	own, other := g.change(g.one("edit edit edit log"), who), g.change("edit", rival)
+	other.path = own.path
+	first, inside, at := []step{own}, []step{other, g.command(step{who: rival, verb: "sync"}, 1)}, point{before, "put", 1}
+	if verb == "late" {
+		first, inside, at = inside, first, point{before, "swap", 1}
+		inside[0].verb = g.one("edit edit open")
+	}
+	for i := range inside {
+		inside[i].at = at
+	}
+	run.inside = append(inside, run.inside...)
+	return append(first, run)
+}
+
 func (g generator) change(verb, who string) step {
-	s := step{who: who, verb: verb, path: g.pick(g.pages), n: g.IntN(editKinds * saveKinds)}
+	s := step{who: who, verb: verb, path: g.pick(g.pages), n: g.IntN(g.kinds) + editKinds*g.IntN(saveKinds)}
 	switch {
 	case verb == "log", verb != "edit" && verb != "move" && g.IntN(6) == 0:
 		s.path = g.one("log.md log.md sub/log.md")

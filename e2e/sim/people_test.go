@@ -2,10 +2,13 @@ package sim
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/wikisync/wikisync/backends"
 )
 
 // The number of an edit picks what it changes, and how the file is saved.
@@ -102,10 +105,22 @@ func (r *replica) change(s step) bool {
 		}
 	case "close":
 		r.closeWriter(s.n)
+	case "copy":
+		r.copyFrom(w.replicas[0])
 	default:
 		return false
 	}
 	return true
+}
+
+// copyFrom fills a folder that has not joined yet with another's files, which will go stale.
+func (r *replica) copyFrom(source *replica) {
+	if len(r.live) == 0 {
+		files := source.files()
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			r.save(name, files[name], 0)
+		}
+	}
 }
 
 func (r *replica) save(name, content string, how int) {
@@ -185,6 +200,15 @@ func (w *world) foreign(remote *remote, s step) {
 		remote.FailListing(s.path)
 	case s.verb == "relist":
 		remote.FailListing()
+	case s.verb == "refuse":
+		remote.Reject(func(paths []string) *backends.Rejection {
+			if slices.Contains(paths, s.path) {
+				return &backends.Rejection{Reason: s.path + " is protected"}
+			}
+			return nil
+		})
+	case s.verb == "accept":
+		remote.Reject(nil)
 	}
 	w.watchRemote(remote, "")
 }

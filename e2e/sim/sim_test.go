@@ -92,7 +92,7 @@ func TestSeededHistories(t *testing.T) {
 func checkVariety(t *testing.T, tally map[string]int) {
 	for _, event := range []string{
 		"sync", "scoped", "pull", "push", "dry", "apply", "undo", "restore", "revert", "resolve",
-		"conflict", "missing-local", "missing-remote", "emptied", "duplicate", "unreadable",
+		"conflict", "missing-local", "missing-remote", "emptied", "duplicate", "unreadable", "resurrected", "rejected",
 		"fail", "slow", "hang", "full", "ioerror", "cancel", "kill", "crash", "write through an open file",
 	} {
 		if tally[event] == 0 {
