@@ -104,7 +104,7 @@ func (b *rulebook) gather(paths []string, dir string) Rules {
 	for _, path := range paths {
 		file := b.file(path)
 		if file.err != nil {
-			file.text = fmt.Sprintf("(This file cannot be read: %v.)", file.err)
+			file.text = fmt.Sprintf("(These rules are unknown: %v.)", file.err)
 		} else if len(file.text) > maxRulesBytes {
 			file.text = strings.ToValidUTF8(file.text[:maxRulesBytes], "") + "\n(Cut here for size; the file has more.)"
 		}
@@ -133,7 +133,7 @@ func (b *rulebook) check(path string, types ...string) (Gated, bool) {
 	source, deciding := b.gateFor(names.Dir(path))
 	switch at := slices.IndexFunc(types, deciding.gate.Holds); {
 	case deciding.err != nil:
-		gated.Reason = fmt.Sprintf("the gate is unknown, since %s cannot be read: %v", source, deciding.err)
+		gated.Reason = fmt.Sprintf("the gate in %s is unknown: %v", source, deciding.err)
 	case at >= 0:
 		gated.Type, gated.Reason = types[at], fmt.Sprintf("%s gates the type %s", source, types[at])
 	case strings.EqualFold(path, workspaceGlossary):
