@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -21,18 +22,10 @@ const lockPatience = 30 * time.Second
 // Add registers a bundle in the file at path, which is created if need be. A
 // name or a folder that is taken already is refused with fault.Refused.
 func Add(ctx context.Context, path string, bundle Bundle) error {
-	if err := CheckName(bundle.Name); err != nil {
-		return fault.New(fault.Usage, "%w", err).WithHint("choose another name")
-	}
 	bundle.Path = Absolute(bundle.Path, "")
 	return edit(ctx, path, func(c *Config, content []byte) ([]byte, error) {
-		taken, ok := c.Named(bundle.Name)
-		if !ok {
-			taken, ok = c.At(bundle.Path)
-		}
-		if ok {
-			return nil, fault.New(fault.Refused, "%s is already registered as %s", taken.Path, taken.Name).
-				WithHint("see wikisync dirs, and wikisync remove to make way")
+		if err := c.CheckFree(bundle); err != nil {
+			return nil, err
 		}
 		block, err := toml.Marshal(struct {
 			Bundles []Bundle `toml:"bundle"`
@@ -42,6 +35,22 @@ func Add(ctx context.Context, path string, bundle Bundle) error {
 		}
 		return append(content, block...), err
 	})
+}
+
+// CheckFree says why bundle cannot be added, or returns nil.
+func (c *Config) CheckFree(bundle Bundle) error {
+	if wrong := cmp.Or(firstFlaw(0, rule{"name", CheckName(bundle.Name)}), bundle.check(0)); wrong != nil {
+		return fault.New(fault.Usage, "%w", wrong.why).WithHint("choose another %s", wrong.key)
+	}
+	taken, ok := c.Named(bundle.Name)
+	if !ok {
+		taken, ok = c.At(bundle.Path)
+	}
+	if ok {
+		return fault.New(fault.Refused, "%s is already registered as %s", taken.Path, taken.Name).
+			WithHint("see wikisync dirs, and wikisync remove to make way")
+	}
+	return nil
 }
 
 // Remove takes a bundle's keys out of the file. Comments on lines of their own stay.

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wikisync/wikisync/internal/config"
+	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/notify"
+)
+
+func (a *app) eventsCommand() *cobra.Command {
+	var socket, since string
+	command := &cobra.Command{
+		Use:   "events [NAME|DIR]",
+		Short: "Print the daemon's events, one JSON object a line",
+		Long: "Follow the events of one bundle, or of all. Once connected it outlasts a restart of the\n" +
+			"daemon, which shows as a reset.",
+		Example: "  wikisync events\n  wikisync events handbook --since k3f9:41",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx := command.Context()
+			client, bundle, err := a.findDaemon(ctx, socket, cmp.Or(append(args, a.bundle)...))
+			if err != nil {
+				return err
+			}
+			if err = a.printEvents(ctx, client, bundle, since); ctx.Err() == nil {
+				return err
+			}
+			return nil
+		},
+	}
+	command.Flags().StringVar(&socket, "socket", "", socketHelp)
+	command.Flags().StringVar(&since, "since", "", "first replay what followed this `CURSOR`")
+	return command
+}
+
+// findDaemon returns a client, and the name under which that daemon knows the bundle that word names.
+func (a *app) findDaemon(ctx context.Context, socket, word string) (client notify.Client, name string, err error) {
+	c, err := a.loadConfig()
+	if err != nil {
+		return client, "", err
+	}
+	dir := enclosingBundle(c)
+	if word != "" {
+		dir = lookUp(c, word).Path
+	}
+	if socket = cmp.Or(socket, os.Getenv("WIKISYNC_SOCKET")); socket == "" && dir != "" {
+		socket = notify.SocketOf(config.Absolute(dir, ""))
+	}
+	if client.Socket = notify.SocketPath(socket, c.Socket); word == "" {
+		return client, "", nil
+	}
+	status, err := client.Status(ctx, dir)
+	if len(status.Bundles) > 0 {
+		word = status.Bundles[0].Bundle
+	}
+	return client, word, err
+}
+
+func (a *app) printEvents(ctx context.Context, client notify.Client, bundle, since string) error {
+	var began, connected bool
+	return client.Follow(ctx, notify.Subscription{
+		Bundle: bundle, Since: since,
+		Handle: func(event notify.Event) error {
+			began, connected = true, true
+			_, err := a.stdout.Write(event.Line())
+			return err
+		},
+		Lost: func(err error) error {
+			if !began || !fault.Is(err, fault.Unreachable) {
+				return err
+			}
+			if connected {
+				a.log.Warn("lost the daemon; reconnecting")
+			}
+			connected = false
+			return nil
+		},
+	})
+}

@@ -1,0 +1,133 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"golang.org/x/net/netutil"
+
+	"github.com/wikisync/wikisync/internal/config"
+	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/notify"
+	"github.com/wikisync/wikisync/internal/webhook"
+)
+
+const (
+	// maxTCPConnections leaves descriptors for syncing, whatever the network sends.
+	maxTCPConnections = 512
+	headerPatience    = 10 * time.Second
+	bodyPatience      = time.Minute
+	idlePatience      = 2 * time.Minute
+)
+
+// access says who may use a route over TCP. On the socket, the file's permissions have decided.
+type access int
+
+const (
+	// anyone: the route tells nothing, or checks a signature of its own.
+	anyone access = iota
+	// monitors need the token only beyond loopback.
+	monitors
+	// owners always need it.
+	owners
+	// socketOnly routes are not served over TCP.
+	socketOnly
+)
+
+type route struct {
+	pattern string
+	access  access
+	handle  http.HandlerFunc
+}
+
+func (d *daemon) routes() []route {
+	return []route{
+		{"GET /healthz", anyone, serveAlive},
+		{"GET /readyz", monitors, d.serveReady},
+		{"GET /metrics", monitors, d.serveMetrics},
+		{"GET /v1/status", owners, d.serveStatus},
+		{"GET /v1/events", owners, d.serveEvents},
+		{"POST /v1/bundles/{name}/sync", owners, d.withBundle(serveSync)},
+		{"POST /v1/bundles/{name}/webhook", anyone, d.serveWebhook},
+		{"POST /v1/changed", socketOnly, d.serveChanged},
+	}
+}
+
+// listeners has no tcp unless the config asks for it.
+type listeners struct{ socket, tcp net.Listener }
+
+func (d *daemon) listen() (l listeners, err error) {
+	if l.socket, err = notify.Listen(d.server.Socket, d.server.SocketGroup); err != nil || d.server.Listen == "" {
+		return l, err
+	}
+	if l.tcp, err = net.Listen("tcp", d.server.Listen); err != nil {
+		_ = l.socket.Close()
+		return l, fault.New(fault.Other, "cannot open the listener: %w", err).WithHint("free that port, or set listen to another")
+	}
+	return l, nil
+}
+
+func (d *daemon) serve(ctx context.Context, l listeners) (stop func()) {
+	local, remote := http.NewServeMux(), http.NewServeMux()
+	for _, r := range d.routes() {
+		if local.Handle(r.pattern, r.handle); r.access != socketOnly {
+			remote.Handle(r.pattern, d.guard(r))
+		}
+	}
+	stopSocket := d.serveOn(ctx, l.socket, local)
+	if l.tcp == nil {
+		return stopSocket
+	}
+	stopTCP := d.serveOn(ctx, netutil.LimitListener(l.tcp, maxTCPConnections), http.NewCrossOriginProtection().Handler(remote))
+	return func() {
+		stopTCP()
+		stopSocket()
+	}
+}
+
+func (d *daemon) serveOn(ctx context.Context, listener net.Listener, handler http.Handler) (stop func()) {
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: headerPatience, ReadTimeout: bodyPatience, IdleTimeout: idlePatience, MaxHeaderBytes: 64 << 10,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+		ErrorLog:    slog.NewLogLogger(d.Log.Handler(), slog.LevelWarn),
+	}
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			d.Log.Error("stopped listening", "address", listener.Addr(), "error", err)
+		}
+	}()
+	return func() {
+		_ = server.Close()
+		<-ended
+	}
+}
+
+// guard lets a TCP request through to a route only with the access that it needs.
+func (d *daemon) guard(r route) http.HandlerFunc {
+	listenHost, _, _ := net.SplitHostPort(d.server.Listen)
+	return func(w http.ResponseWriter, request *http.Request) {
+		// A web page can point a name of its own at loopback, but it cannot forge the Host.
+		local := config.IsLoopback(listenHost) && config.IsLoopback((&url.URL{Host: request.Host}).Hostname())
+		if r.access == anyone || r.access == monitors && local || d.hasToken(request) {
+			r.handle(w, request)
+			return
+		}
+		w.Header().Set("WWW-Authenticate", `Bearer realm="wikisync"`)
+		refuse(w, http.StatusUnauthorized, fault.New(fault.Auth, "this needs the daemon's token").
+			WithHint("set token in the config file and send it as Authorization: Bearer TOKEN, or use the socket"))
+	}
+}
+
+func (d *daemon) hasToken(request *http.Request) bool {
+	scheme, given, _ := strings.Cut(request.Header.Get("Authorization"), " ")
+	token := d.state.Load().token
+	return token != "" && strings.EqualFold(scheme, "Bearer") && webhook.Equal(strings.TrimSpace(given), token)
+}
