@@ -62,7 +62,8 @@ type Remote struct {
 	Bases, Sides table.Table[[]byte]
 	// Pushes are uploads whose outcome has not been checked.
 	Pushes table.Table[Push]
-	// Owed are the records whose deletions this replica must carry out on the remote.
+	// Owed are the records whose deletions this replica must carry out on the remote;
+	// true where it is the one that publishes the record there.
 	Owed table.Table[bool]
 	// Head has one row, under the empty key.
 	Head table.Table[Head]

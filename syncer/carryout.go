@@ -16,7 +16,8 @@ import (
 
 // This file is the only code that removes a file, from the folder or a remote.
 // A replica carries a record out on its folder once the record is on some
-// remote, and on a remote when it is the one to publish the record there.
+// remote, and on a remote when it is the one to publish the record there. Where
+// record and removals are not one step, any replica finishes what is left over.
 
 const rootLog = "log.md"
 
@@ -27,34 +28,31 @@ func (p *pass) carryOutRecords() error {
 	}
 	for _, path := range p.ledger.Records.Keys() {
 		row, _ := p.ledger.Records.Get(path)
-		owed := p.uploads[path] != nil || p.link.tables.Owed.Has(path)
+		publisher, owed := p.link.tables.Owed.Get(path)
+		publisher = publisher || p.uploads[path] != nil
+		owed = owed || publisher || row.Pending && !p.link.capabilities.Atomic && p.link.tables.Agreed.Has(path)
 		_, parsed := p.records[path]
 		if !row.Pending && !owed || !parsed && !p.isValidRecord(path) {
 			continue
 		}
 		record, err := p.loadRecord(path)
+		if owed && p.request.pushes() && (err != nil || len(record.Deletes) > 0) {
+			p.link.tables.Owed.Put(path, publisher)
+		}
 		if err == nil && row.Pending {
 			err = p.carryOutOnFolder(record, row)
 		}
 		if err == nil && owed {
-			err = p.warrantRemovals(record, row.Own)
+			err = p.warrantRemovals(record, row.Own, publisher)
 		}
 		if err != nil && owed {
-			p.stillOwe(path)
+			p.unchecked[path] = true
 		}
 		if err = p.tolerate(path, err); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// stillOwe leaves to a later pass the removals of a record that this one could not check.
-func (p *pass) stillOwe(record string) {
-	if p.request.pushes() {
-		p.link.tables.Owed.Put(record, true)
-		p.unchecked[record] = true
-	}
 }
 
 // recordsPublished deletes from the folder what had to wait for the push.
@@ -199,10 +197,7 @@ func (p *pass) isOutdatedCopy(file deletion.File) (bool, error) {
 }
 
 // warrantRemovals queues the remote files that a record deletes, having checked and saved each.
-func (p *pass) warrantRemovals(record deletion.Record, own bool) error {
-	if len(record.Deletes) > 0 && p.request.pushes() {
-		p.link.tables.Owed.Put(deletion.RecordPath(record.ID), true)
-	}
+func (p *pass) warrantRemovals(record deletion.Record, own, publisher bool) error {
 	for _, file := range record.Deletes {
 		hashes := p.standing(file.Path)[record.ID]
 		v := &view{path: file.Path, local: p.look(file.Path), agreed: p.link.agreed(file.Path), remote: p.link.open(file.Path).Entry}
@@ -210,10 +205,14 @@ func (p *pass) warrantRemovals(record deletion.Record, own bool) error {
 		if hashes == nil || keptHere || v.remote == nil || p.warranted[file.Path] || p.joining && !own && v.agreed == nil {
 			continue
 		}
+		// A file that somebody else's plan removed, and that is back, is held and not deleted again.
+		if neverLeft := v.agreed != nil && v.agreed.File.Rev == v.remote.File.Rev; !publisher && !neverLeft {
+			continue
+		}
 		if v.local.Problem != nil || p.remoteUnknown(file.Path) {
-			p.stillOwe(deletion.RecordPath(record.ID))
+			p.unchecked[deletion.RecordPath(record.ID)] = true
 		} else if err := p.warrantRemoval(record, v, hashes); err != nil {
-			p.stillOwe(deletion.RecordPath(record.ID))
+			p.unchecked[deletion.RecordPath(record.ID)] = true
 			if err = p.tolerate(file.Path, err); err != nil {
 				return err
 			}

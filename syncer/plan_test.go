@@ -178,3 +178,28 @@ func TestAPlanWrittenIntoTheBundleIsNotPublished(t *testing.T) {
 	a.remove("plan.json")
 	a.wantSettled()
 }
+
+func TestAnEmptiedFileDoesNotCrossABridgeUnasked(t *testing.T) {
+	t.Parallel()
+	remotes := map[string]*memremote.Remote{"git": memremote.NewGit(), "drive": memremote.NewDrive()}
+	bridge := &replica{t: t, Bundle: syncer.New(t.TempDir(), syncer.Options{
+		Remotes: []syncer.Remote{{Name: "drive", URL: "drive"}, {Name: "git", URL: "git"}},
+		Connect: func(remote syncer.Remote, _, _ string) (backends.Backend, backends.Deleter, error) {
+			backend, deleter := remotes[remote.Name].Connect()
+			return backend, deleter, nil
+		},
+	})}
+	log := smallWiki()["log.md"]
+	bridge.write("log.md", log)
+	bridge.sync()
+	remotes["drive"].Put("log.md", "# Log\n")
+	bridge.sync("emptied log.md")
+	_, err := bridge.Restore(t.Context(), []string{""})
+	bridge.must(err)
+	bridge.sync()
+	for name, remote := range remotes {
+		if got := remote.Files()["log.md"]; got != log {
+			t.Errorf("%s holds %q", name, got)
+		}
+	}
+}

@@ -148,8 +148,7 @@ func (p *pass) gatherFacts(v *view, row ledger.Open) (facts, error) {
 		unions: names.IsLog(v.path),
 	}
 	f.localBuried, f.remoteBuried = p.buriedSides(v)
-	if f.local.absent() || f.base.absent() || f.local.hash == f.base.hash || f.local == f.remote ||
-		row.Approved == f.local.hash || p.agreedAnywhere(v.path, f.local.hash) {
+	if f.local.absent() || f.base.absent() || f.local.hash == f.base.hash || f.local == f.remote || row.Approved == f.local.hash {
 		return f, nil
 	}
 	content, err := p.folder.Read(v.local)
