@@ -79,6 +79,9 @@ func (a *app) runRemote(change remoteChange) func(*cobra.Command, []string) erro
 		}
 		bundle := syncer.New(picked.dir, picked.options)
 		remotes, err := bundle.Remotes(ctx)
+		if err == nil && len(remotes) == 0 {
+			remotes, err = adoptUpstream(ctx, bundle, command.Name(), args)
+		}
 		if err == nil && change != nil {
 			if err = change(ctx, bundle, picked.settings, remotes, args); err == nil {
 				remotes, err = bundle.Remotes(ctx)
@@ -99,4 +102,17 @@ func (a *app) runRemote(change remoteChange) func(*cobra.Command, []string) erro
 		})
 		return nil
 	}
+}
+
+// adoptUpstream returns the remote that a clone has by default. Before a change
+// it is stored, or adding a second remote would silently take its place.
+func adoptUpstream(ctx context.Context, bundle *syncer.Bundle, verb string, args []string) ([]syncer.Remote, error) {
+	upstream, err := connect.Upstream(bundle.Dir())
+	switch {
+	case len(upstream) == 0 || len(args) == 0:
+		return upstream, err
+	case verb == "add" && args[0] == upstream[0].Name:
+		return nil, nil
+	}
+	return upstream, bundle.AddRemote(ctx, upstream[0])
 }

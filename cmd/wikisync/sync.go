@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wikisync/wikisync/internal/config"
 	"github.com/wikisync/wikisync/internal/connect"
 	"github.com/wikisync/wikisync/syncer"
 )
@@ -80,7 +81,12 @@ func (a *app) syncCommand() *cobra.Command {
 }
 
 func (a *app) pickForSync(ctx context.Context, args []string, remote *remoteFlags) (target, error) {
-	picked, err := a.pick(cmp.Or(args...), remote.URL != "")
+	named := cmp.Or(args...)
+	if remote.URL != "" && cmp.Or(named, a.bundle, os.Getenv("WIKISYNC_BUNDLE")) == "" {
+		// The folder to bind is this one, never the active bundle somewhere else.
+		named = cmp.Or(enclosingBundle(&config.Config{}), ".")
+	}
+	picked, err := a.pick(named, false)
 	if err != nil || remote.URL == "" {
 		return picked, err
 	}
