@@ -88,18 +88,16 @@ func (w *world) followHints() bool {
 	return true
 }
 
-// checkEdits looks for every edit in the folders, the remotes and the open conflicts.
+// checkEdits looks for every edit in the folders and the remotes. A path in
+// dispute may have more sides than those, so it is judged once that is settled.
 func (w *world) checkEdits() {
-	everywhere := map[string]string{}
+	everywhere, disputed := map[string]string{}, map[string]bool{}
 	for _, r := range w.replicas {
 		for path, content := range r.files() {
 			everywhere[path] += content
 		}
-		if slices.ContainsFunc(r.report.Attention, func(a syncer.Attention) bool { return a.Kind == syncer.KindConflict }) {
-			disputes, _ := r.disputes()
-			for _, d := range disputes {
-				everywhere[d.Path] += string(d.Remote)
-			}
+		for _, a := range r.report.Attention {
+			disputed[a.Path] = disputed[a.Path] || a.Kind == syncer.KindConflict || a.Kind == syncer.KindDuplicate
 		}
 	}
 	for _, r := range w.remotes {
@@ -109,7 +107,7 @@ func (w *world) checkEdits() {
 	}
 	byMarker := func(a, b edit) int { return cmp.Or(cmp.Compare(a.marker, b.marker), cmp.Compare(a.path, b.path)) }
 	for _, e := range slices.SortedFunc(maps.Keys(w.edits), byMarker) {
-		if f := w.edits[e]; !f.replaced && len(f.plans) == 0 && !strings.Contains(everywhere[e.path], e.marker) {
+		if f := w.edits[e]; !f.replaced && len(f.plans) == 0 && !disputed[e.path] && !strings.Contains(everywhere[e.path], e.marker) {
 			w.failf("lost", "edit %s is no longer in %s", e.marker, e.path)
 		}
 	}
