@@ -88,7 +88,7 @@ func (s Setup) servers() map[string]server {
 	return map[string]server{"wikisync": {Command: words[0], Args: words[1:], EnvVars: []string{
 		"FEISHU_APP_ID", "FEISHU_APP_SECRET", "FEISHU_BASE_URL", "SSH_AUTH_SOCK",
 		"WIKISYNC_BUNDLE", "WIKISYNC_CONFIG", "WIKISYNC_GIT_TOKEN", "WIKISYNC_GIT_USERNAME", "WIKISYNC_SOCKET", "WIKISYNC_USER",
-		"WIKI_DATA_DIR", "WIKI_USER", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR",
+		"WIKI_DATA_DIR", "WIKI_USER", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR", "XDG_STATE_HOME",
 	}}}
 }
 
