@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 PROGRAM := $(CURDIR)/bin/wikisync
 BUILD   := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)'
 
-.PHONY: build test race lint cross demo demo-feishu bench live-feishu clean
+.PHONY: build test race lint cross demo demo-feishu bench live-feishu live-git install dist clean
 
 build:
 	$(BUILD) -o '$(PROGRAM)' ./cmd/wikisync
@@ -39,6 +39,18 @@ bench: build
 live-feishu:
 	@test -n "$$WIKISYNC_LIVE_FOLDER" || { echo 'Set FEISHU_APP_ID, FEISHU_APP_SECRET and WIKISYNC_LIVE_FOLDER=feishu:TOKEN, a scratch folder.' >&2; exit 1; }
 	go test ./backends/feishu -run TestLive -count=1 -v -timeout 1h
+
+# Needs gitea and sshd on PATH; it starts both on loopback.
+live-git:
+	go test -tags live ./e2e/livegit -count=1 -v -timeout 20m
+
+PREFIX ?= /usr/local
+install: build
+	packaging/install.sh '$(PROGRAM)' '$(DESTDIR)$(PREFIX)'
+
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+dist:
+	scripts/dist.sh '$(VERSION)' $(PLATFORMS)
 
 clean:
 	rm -rf bin dist
