@@ -45,12 +45,19 @@ func decodeEntry(path string, data []byte) (Entry, error) {
 
 func appendOpen(data []byte, row Open) []byte {
 	data = appendText(appendBool(appendOptional(data, row.Entry), row.Conflict), row.MovedTo)
-	return append(append(data, row.Approved[:]...), row.Saved[:]...)
+	data = append(append(data, row.Approved[:]...), row.Saved[:]...)
+	for _, hash := range row.Late {
+		data = append(data, hash[:]...)
+	}
+	return data
 }
 
 func decodeOpen(path string, data []byte) (Open, error) {
 	in := fields{data: data}
 	row := Open{Entry: in.optional(path), Conflict: in.flag(), MovedTo: in.text(), Approved: in.hash(), Saved: in.hash()}
+	for len(in.data) > 0 && !in.short {
+		row.Late = append(row.Late, in.hash())
+	}
 	return row, in.end()
 }
 

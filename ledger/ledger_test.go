@@ -28,7 +28,7 @@ func TestOnlyCommittedRowsLast(t *testing.T) {
 	use := opener(t)
 	problem := &backends.Problem{Path: "a/b.md", Kind: backends.Duplicate, Message: "twins", Hint: "rename"}
 	entry := Entry{backends.File{Path: "a/b.md", Mode: backends.Link, Rev: "r", Version: "v", Unsure: true, Problem: problem}, digest.Of([]byte("x")), true}
-	open := Open{&entry, true, "c.md", digest.Of([]byte("y")), digest.Of([]byte("z"))}
+	open := Open{&entry, true, "c.md", digest.Of([]byte("y")), digest.Of([]byte("z")), []digest.Hash{entry.Hash}}
 	swap := Swap{"a/b.md", digest.Of([]byte("o")), digest.Of([]byte("n")), true, "id", &entry}
 	scanned := Scanned{disk.Stamp{Size: 1, Mtime: -2, Ctime: 3, Inode: 1 << 63}, entry.Hash, true}
 	err := errors.Join(use(func(l *Ledger) error {

@@ -27,6 +27,8 @@ type Open struct {
 	Approved digest.Hash
 	// Saved is remote content that has been saved ahead of a push over it.
 	Saved digest.Hash
+	// Late holds unanswered uploads that had not landed at the next look, and still may.
+	Late []digest.Hash
 }
 
 // Head is how far the ledger has followed a remote.

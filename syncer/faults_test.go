@@ -282,3 +282,30 @@ func TestARemoteCannotWriteOutsideTheBundle(t *testing.T) {
 		b.sync()
 	})
 }
+
+func TestAPushThatLandsDuringTheNextRunIsNoConflict(t *testing.T) {
+	remote := memremote.NewGit()
+	a, _ := pair(t, remote, map[string]string{"page.md": "first\n"})
+	onPublish := func(do func() error) {
+		remote.SetHook(func(step memremote.Step) error {
+			if step.Op != memremote.OpCommit {
+				return nil
+			}
+			remote.SetHook(nil)
+			return do()
+		})
+	}
+	a.write("page.md", "second\n")
+	onPublish(func() error { return os.ErrDeadlineExceeded })
+	if _, err := a.try(syncer.Request{}); err == nil {
+		t.Fatal("the unanswered push did not fail")
+	}
+	a.write("page.md", "third\n")
+	onPublish(func() error {
+		remote.Put("page.md", "second\n")
+		return nil
+	})
+	a.sync()
+	a.wantFile("page.md", "third\n")
+	a.wantSettled()
+}
