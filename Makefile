@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 PROGRAM := $(CURDIR)/bin/wikisync
 BUILD   := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)'
 
-.PHONY: build test race lint cross demo demo-feishu bench live-feishu live-git install dist clean
+.PHONY: build test soak mutate fuzz race lint cross demo demo-feishu bench live-feishu live-git install dist clean
 
 build:
 	$(BUILD) -o '$(PROGRAM)' ./cmd/wikisync
@@ -11,6 +11,20 @@ build:
 test:
 	go build -o '$(PROGRAM)-test' ./cmd/wikisync
 	WIKISYNC_TEST_BINARY='$(PROGRAM)-test' go test -count=1 ./...
+
+HISTORIES ?= 100000
+SEED      ?= 1
+KILLS     ?= 500
+soak: build
+	WIKISYNC_SIM_SEED=$(SEED) WIKISYNC_SIM_COUNT=$(HISTORIES) go test ./e2e/sim -run TestSeededHistories -count=1 -v -timeout 0
+	WIKISYNC_TEST_BINARY='$(PROGRAM)' WIKISYNC_KILLS=$(KILLS) go test ./e2e/kill -count=1 -timeout 0
+
+mutate:
+	go run ./e2e/sim/mutate
+
+FUZZTIME ?= 30s
+fuzz:
+	scripts/fuzz.sh $(FUZZTIME)
 
 # The packages that share state between goroutines.
 race:

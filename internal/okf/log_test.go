@@ -2,6 +2,7 @@ package okf
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -48,4 +49,18 @@ func TestAddedTextStaysOneEntry(t *testing.T) {
 	if len(got) != 1 || got[0].Text != "* a ## 2020-01-01 * b ```" {
 		t.Errorf("got %+v", got)
 	}
+}
+
+// FuzzLog checks that any text reads as a log, and that adding an entry drops none.
+func FuzzLog(f *testing.F) {
+	f.Add("---\ntype: Log\n---\n# Log\n\n## 2026-02-01\n* a\n  more\n\n## 2026-01-01\n| b |\n", "c")
+	f.Add("\ufeff## 2026/1/2\r\n1. a\r\n```\r\n* b", "# c\n")
+	f.Fuzz(func(t *testing.T, log, text string) {
+		after := strings.Join(strings.Fields(string(AddLogEntry([]byte(log), "2026-02-01", text))), " ")
+		for _, entry := range LogEntries([]byte(log)) {
+			if !strings.Contains(after, entry.Key()) {
+				t.Fatalf("%q is not in %q", entry.Text, after)
+			}
+		}
+	})
 }

@@ -1,0 +1,117 @@
+//go:build unix
+
+// Package readme_test holds the README and the manual to what they say.
+package readme_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/wikisync/wikisync/internal/testkit/clitest"
+	"github.com/wikisync/wikisync/internal/testkit/gittest"
+)
+
+const root = "../.."
+
+func TestMain(m *testing.M) { clitest.Main(m) }
+
+// commands returns the lines of a page's shell blocks, without their comments.
+func commands(t *testing.T, page string) (lines []string) {
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(clitest.Read(t, root, page), -1) {
+		for line := range strings.Lines(block[1]) {
+			command, _, _ := strings.Cut(line, "#")
+			lines = append(lines, strings.TrimSpace(command))
+		}
+	}
+	return lines
+}
+
+func TestQuickStart(t *testing.T) {
+	lines := slices.DeleteFunc(commands(t, "README.md"), func(line string) bool { return !strings.HasPrefix(line, "wikisync ") })
+	if len(lines) != 2 {
+		t.Fatalf("the quick start is %q, want two commands", lines)
+	}
+	bin := t.TempDir()
+	if err := os.Symlink(clitest.Binary(), filepath.Join(bin, "wikisync")); err != nil {
+		t.Fatal(err)
+	}
+	user := clitest.NewUser(t, "PATH="+bin) // not even git is at hand
+	shell := func(line string) *exec.Cmd {
+		command := exec.CommandContext(t.Context(), "/bin/sh", "-c", "exec "+line)
+		command.Dir, command.Env, command.Stdout, command.Stderr = user.Dir, user.Env, t.Output(), t.Output()
+		return command
+	}
+	if err := shell(lines[0]).Run(); err != nil {
+		t.Fatalf("%s: %v", lines[0], err)
+	}
+	daemon := shell(lines[1])
+	if err := daemon.Start(); err != nil {
+		t.Fatal(err)
+	}
+	clitest.Write(t, user.Home, "wiki/hello.md", "Hello.\n")
+	remote := filepath.Join(user.Home, "wiki.git")
+	for deadline := time.Now().Add(2 * time.Minute); gittest.Git(t, remote, "rev-list", "--all") == ""; time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the daemon never published the page")
+		}
+	}
+	if got := gittest.Git(t, remote, "show", "HEAD:hello.md"); got != "Hello." {
+		t.Errorf("the remote holds %q", got)
+	}
+	if err := daemon.Process.Signal(syscall.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
+	if err := daemon.Wait(); err != nil {
+		t.Errorf("%s: %v", lines[1], err)
+	}
+}
+
+func TestDemo(t *testing.T) {
+	demo := exec.CommandContext(t.Context(), "scripts/demo.sh", clitest.Binary(), "remote.git")
+	demo.Dir, demo.Env = root, clitest.NewUser(t).Env
+	if output, err := demo.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+}
+
+func TestBothLanguagesGiveTheSameCommandsAndFigures(t *testing.T) {
+	if english, chinese := commands(t, "README.md"), commands(t, "README.zh.md"); !slices.Equal(english, chinese) {
+		t.Errorf("the commands differ:\n%q\n%q", english, chinese)
+	}
+	figures := func(page string) []string {
+		return slices.Sorted(slices.Values(regexp.MustCompile(`\d+(?:[.,]\d+)+`).FindAllString(clitest.Read(t, root, page), -1)))
+	}
+	if english, chinese := figures("README.md"), figures("README.zh.md"); !slices.Equal(english, chinese) {
+		t.Errorf("the figures differ:\n%q\n%q", english, chinese)
+	}
+}
+
+func TestEveryLinkLeadsSomewhereAndEveryPageIsListed(t *testing.T) {
+	pages, err := filepath.Glob(root + "/docs/*.md")
+	if err != nil || len(pages) == 0 {
+		t.Fatalf("no manual: %v", err)
+	}
+	readmes := []string{root + "/README.md", root + "/README.zh.md"}
+	code, link := regexp.MustCompile("(?s)```.*?```|`[^`\n]*`"), regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`)
+	for _, page := range slices.Concat(readmes, pages) {
+		var targets []string
+		for _, match := range link.FindAllStringSubmatch(code.ReplaceAllString(clitest.Read(t, ".", page), ""), -1) {
+			targets = append(targets, filepath.Join(filepath.Dir(page), match[1]))
+			if _, err := os.Stat(targets[len(targets)-1]); err != nil {
+				t.Errorf("%s: %v", page, err)
+			}
+		}
+		for _, listed := range pages {
+			if slices.Contains(readmes, page) && !slices.Contains(targets, listed) {
+				t.Errorf("%s does not list %s", page, listed)
+			}
+		}
+	}
+}
