@@ -30,6 +30,7 @@ func (b *Bundle) Inherit(ctx context.Context, unchanged func(path, rev string) S
 			if l.head().Joined {
 				continue
 			}
+			l.passes++ // only a first pass considers the files that the folder alone has
 			if err := newPass(r, l).inherit(unchanged); err != nil {
 				return fmt.Errorf("remote %s: %w", l.Name, err)
 			}

@@ -69,7 +69,10 @@ func TestImportOfAFeishuBundle(t *testing.T) {
 	drive.Put("missed.md", orders+"An edit in the second of the upload.")
 	drive.Put("目录/log.md", log)
 	clitest.Write(t, dir, "目录/log.md", log+"* Noted as sent, but never sent\n")
+	drive.Put("old/log.md", log)
+	clitest.Write(t, dir, "old/log.md", log)
 	noteLedger(t, drive, dir)
+	clitest.Write(t, dir, "new-here.md", orders)
 
 	for _, name := range []string{"ours.md", "both.md"} {
 		clitest.Write(t, dir, name, orders+"Our longer edit.")
@@ -80,6 +83,7 @@ func TestImportOfAFeishuBundle(t *testing.T) {
 	drive.Put("touched.md", orders+"touched")
 	drive.Put("目录/log.md", log+"* Their entry\n")
 	drive.Remove("gone-there.md")
+	drive.Remove("old/log.md")
 	must(t, os.Remove(filepath.Join(dir, "gone-here.md")))
 	clitest.Write(t, user.Home, ".agents/wiki-registry.json", fmt.Sprintf(`{"bundles": {"team": {"kind": "feishu", "folderToken": %q}}, "active": "team"}`, drive.Root))
 	clitest.Write(t, user.Home, ".agents/wiki-autosync.json", `{"version": 1, "bundles": {"team": {"enabled": true, "intervalMinutes": 15, "identity": "bot"}}}`)
@@ -115,6 +119,7 @@ func TestImportOfAFeishuBundle(t *testing.T) {
 	maps.DeleteFunc(got, func(path, _ string) bool { return slices.Contains([]string{"index.md", "log.md"}, filepath.Base(path)) })
 	if want := (map[string]string{
 		"ours.md": "push", "目录/theirs.md": "pull", "both.md": "conflict", "missed.md": "conflict", "gone-here.md": "missing-local", "gone-there.md": "missing-remote",
+		"new-here.md": "push",
 	}); !maps.Equal(got, want) {
 		t.Errorf("the first sync did %v, want %v", got, want)
 	}
@@ -124,6 +129,11 @@ func TestImportOfAFeishuBundle(t *testing.T) {
 		}
 	}
 	contains(t, drive.Files()["目录/log.md"], "never sent", "Their entry")
+	for _, name := range []string{"gone-there.md", "old/log.md"} {
+		if _, back := drive.Files()[name]; back {
+			t.Errorf("%s was deleted on Drive, and came back", name)
+		}
+	}
 
 	// The old ledger no longer counts.
 	drive.ResetCounts()

@@ -51,8 +51,8 @@ func readLedger(dir, remoteURL string) (ledger, error) {
 // sides apart: two that look unchanged are left to be compared by content.
 func (l ledger) unchanged(path, rev string) syncer.Side {
 	noted, ok := l.files[path]
-	// Logs merge without an ancestor, and llm-wiki notes some as sent that never were.
-	if !ok || names.IsLog(path) {
+	// Logs merge without an ancestor, and llm-wiki notes some entries as sent that never were.
+	if !ok || names.IsLog(path) && rev != "" {
 		return ""
 	}
 	local := l.looksAsNoted(noted)
