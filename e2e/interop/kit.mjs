@@ -8,8 +8,17 @@ import { after } from "node:test";
 import { fileURLToPath } from "node:url";
 
 const here = path.dirname(fileURLToPath(import.meta.url));
-export const program = path.join(here, "node_modules/.cache/wikisync");
-export const samples = path.join(here, "../../../shared/bundles");
+const root = path.join(here, "../..");
+export const program = path.resolve(root, process.env.WIKISYNC_TEST_BINARY || "bin/wikisync");
+
+// The example bundle, and each folder in the one that WIKISYNC_TEST_SAMPLES names.
+export const samples = [path.join(root, "examples/handbook"), ...foldersIn(process.env.WIKISYNC_TEST_SAMPLES)];
+
+function foldersIn(dir) {
+  if (!dir) return [];
+  const entries = fs.readdirSync(path.resolve(root, dir), { withFileTypes: true });
+  return entries.filter((entry) => entry.isDirectory()).map((entry) => path.resolve(root, dir, entry.name));
+}
 
 const home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "interop-")));
 after(() => fs.rmSync(home, { recursive: true, force: true }));

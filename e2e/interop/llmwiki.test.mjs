@@ -8,12 +8,8 @@ import { attempt, bareRepository, git, read, samples, scratch, wikisync, write }
 
 // Each bundle is a name and a way to fill a folder with it.
 const bundles = [["a small bilingual bundle", fillSmall]];
-if (fs.existsSync(samples)) {
-  for (const entry of fs.readdirSync(samples, { withFileTypes: true }).filter((e) => e.isDirectory())) {
-    bundles.push([entry.name, (dir) => fs.cpSync(path.join(samples, entry.name), dir, { recursive: true })]);
-  }
-} else {
-  test("the sample bundles", { skip: "they are kept outside the repository, and are not here" }, () => {});
+for (const sample of samples) {
+  bundles.push([path.basename(sample), (dir) => fs.cpSync(sample, dir, { recursive: true })]);
 }
 
 function fillSmall(dir) {
