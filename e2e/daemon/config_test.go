@@ -92,15 +92,35 @@ func TestReloadTakesAGoodFileAndKeepsOutABadOne(t *testing.T) {
 	eventually(t, "the old bundle goes", func() bool { return h.status().Bundle == "second" && h.statuses().ConfigError == nil })
 }
 
+// freePort returns a listener that has been closed.
+func freePort(t *testing.T) net.Listener {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	must(t, free.Close())
+	return free
+}
+
+func TestBeyondLoopbackEvenMonitorsNeedTheToken(t *testing.T) {
+	t.Parallel()
+	h, address := newHost(t, "TOKEN=the-token"), freePort(t).Addr().(*net.TCPAddr)
+	h.configure(fmt.Sprintf("listen = ':%d'\ntoken = 'env:TOKEN'", address.Port))
+	h.start()
+	for route, without := range map[string]int{"/healthz": http.StatusOK, "/readyz": http.StatusUnauthorized, "/metrics": http.StatusUnauthorized, "/v1/status": http.StatusUnauthorized} {
+		for token, want := range map[string]int{"": without, "wrong": without, "the-token": http.StatusOK} {
+			if got, _ := send(&http.Transport{DisableKeepAlives: true}, http.MethodGet, "http://"+address.String()+route, "", "Authorization", "Bearer "+token); got != want {
+				t.Errorf("%s with the token %q: got %d, want %d", route, token, got, want)
+			}
+		}
+	}
+}
+
 func TestTheTCPListenerGuardsItsRoutes(t *testing.T) {
 	t.Parallel()
 	m, h := newTeam(t), newHost(t, "TOKEN=the-token", "HOOK=the-secret")
 	h.configure("listen = '0.0.0.0:0'")
 	h.Run("daemon").Want(1)
 
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	must(t, free.Close())
+	free := freePort(t)
 	h.serve(rarely+fmt.Sprintf("listen = %q\ntoken = 'env:TOKEN'\nwebhook_secret = 'env:HOOK'", free.Addr()), m.bare)
 	const body, hook = `{"ref": "refs/heads/main"}`, "/v1/bundles/wiki/webhook"
 	expect := func(want int, method, route string, header ...string) {

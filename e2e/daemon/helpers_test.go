@@ -145,6 +145,9 @@ func (h *host) kill() {
 func (h *host) stop() {
 	h.t.Helper()
 	must(h.t, h.process.Process.Signal(syscall.SIGTERM))
+	// As a service manager would, after the time that the manual promises.
+	process := h.process.Process
+	defer time.AfterFunc(10*time.Second, func() { _ = process.Kill() }).Stop()
 	err := h.process.Wait()
 	h.process = nil
 	must(h.t, err)

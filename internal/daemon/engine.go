@@ -67,7 +67,7 @@ func (e *engine) sync(ctx context.Context, request syncer.Request) (report synce
 	}()
 	report, err = e.attempt(ctx, request)
 	sound = !fault.Is(err, fault.Auth)
-	if fault.Is(err, fault.NoBundle) || fault.Is(err, fault.Refused) {
+	if fault.Is(err, fault.NoBundle) || fault.Is(err, fault.Refused) && e.refusedOffline(ctx) {
 		e.disconnect() // open files would keep a disk from being unmounted
 		why := syncer.FailureOf(err)
 		report.State, report.Error, err = syncer.StateAttention, nil, nil
@@ -92,6 +92,13 @@ func (e *engine) attempt(ctx context.Context, request syncer.Request) (syncer.Re
 	defer e.remember()
 	defer e.forgetRemoved(ctx)
 	return e.open.Sync(ctx, request)
+}
+
+// refusedOffline tells the folder's refusal from a remote's. Only the first is a
+// pause: that is rechecked every few seconds, which would use up a remote's quota.
+func (e *engine) refusedOffline(ctx context.Context) bool {
+	_, err := e.attempt(ctx, syncer.Request{Offline: true, Scoped: true})
+	return fault.Is(err, fault.Refused)
 }
 
 // remember notes outside the folder that it is bound, as soon as it is.
