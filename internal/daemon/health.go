@@ -20,6 +20,7 @@ func wallClock() time.Time { return time.Now().Round(0) }
 func (b *bundle) done(report syncer.Report, took time.Duration) {
 	report.Bundle = b.settings.Name
 	n := b.record.add(wallClock(), report, took)
+	b.record.activity.Ran(wallClock(), report, took)
 	b.logRun(report, n, took)
 	if n.attention != nil {
 		event := b.daemon.hub.Publish(notify.Event{Type: notify.Attention, Bundle: report.Bundle, Attention: n.attention})

@@ -9,6 +9,7 @@ import (
 	"github.com/wikisync/wikisync/internal/config"
 	"github.com/wikisync/wikisync/internal/metrics"
 	"github.com/wikisync/wikisync/internal/notify"
+	"github.com/wikisync/wikisync/internal/page"
 	"github.com/wikisync/wikisync/internal/setup"
 	"github.com/wikisync/wikisync/scheduler"
 	"github.com/wikisync/wikisync/syncer"
@@ -30,9 +31,11 @@ type record struct {
 	tried, synced bool
 	// alarmed: the present trouble has been reported as lasting.
 	alarmed      bool
+	awake        time.Time // when the machine last woke from sleep
 	saved        setup.Memory
 	watchProblem string
 	totals       totals
+	activity     page.Activity
 }
 
 // totals only grow.
@@ -61,6 +64,13 @@ func (r *record) hasSynced() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return !r.lastSuccess.IsZero()
+}
+
+// woke keeps the time asleep from counting as a run that is stuck.
+func (r *record) woke(now time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.awake = now
 }
 
 func (r *record) hookFailed() {
@@ -157,7 +167,7 @@ func (r *record) stale(now time.Time, task scheduler.Status) (why *syncer.Failur
 	switch {
 	case r.lastError != nil && now.Sub(r.failingSince) >= r.staleAfter:
 		return r.lastError, r.failingSince
-	case now.Sub(task.Due) >= r.staleAfter+r.runTimeout:
+	case min(now.Sub(task.Due), now.Sub(r.awake)) >= r.staleAfter+r.runTimeout:
 		return &syncer.Failure{Code: "overdue", Message: "a run is stuck, or cannot start", Hint: "check the bundle's disk, then restart the daemon"}, task.Due
 	}
 	return nil, since
@@ -167,7 +177,7 @@ func (r *record) stale(now time.Time, task scheduler.Status) (why *syncer.Failur
 func (r *record) alarm(now time.Time, task scheduler.Status) (why *syncer.Failure, since time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if why, since = r.stale(now, task); why == nil || r.alarmed {
+	if why, since = r.stale(now, task); why == nil || r.alarmed || now.Sub(r.awake) < r.staleAfter {
 		return nil, since
 	}
 	r.alarmed = true

@@ -15,6 +15,7 @@ import (
 	"github.com/wikisync/wikisync/internal/config"
 	"github.com/wikisync/wikisync/internal/fault"
 	"github.com/wikisync/wikisync/internal/notify"
+	"github.com/wikisync/wikisync/internal/page"
 	"github.com/wikisync/wikisync/internal/webhook"
 )
 
@@ -59,8 +60,8 @@ func (d *daemon) routes() []route {
 	}
 }
 
-// listeners has no tcp unless the config asks for it.
-type listeners struct{ socket, tcp net.Listener }
+// listeners has no tcp unless the config asks for it, and an owner only beside a tcp and a socket that a group shares.
+type listeners struct{ socket, owner, tcp net.Listener }
 
 func (d *daemon) listen() (l listeners, err error) {
 	if l.socket, err = notify.Listen(d.server.Socket, d.server.SocketGroup); err != nil || d.server.Listen == "" {
@@ -70,7 +71,12 @@ func (d *daemon) listen() (l listeners, err error) {
 		_ = l.socket.Close()
 		return l, fault.New(fault.Other, "cannot open the listener: %w", err).WithHint("free that port, or set listen to another")
 	}
-	return l, nil
+	if d.server.SocketGroup != "" {
+		if l.owner, err = notify.Listen(d.server.Socket+page.OwnerSuffix, ""); err != nil {
+			_, _ = l.socket.Close(), l.tcp.Close()
+		}
+	}
+	return l, err
 }
 
 func (d *daemon) serve(ctx context.Context, l listeners) (stop func()) {
@@ -80,14 +86,23 @@ func (d *daemon) serve(ctx context.Context, l listeners) (stop func()) {
 			remote.Handle(r.pattern, d.guard(r))
 		}
 	}
-	stopSocket := d.serveOn(ctx, l.socket, local)
-	if l.tcp == nil {
-		return stopSocket
+	var stops []func()
+	site := d.newSite(l.tcp)
+	if l.tcp != nil {
+		site.mount(remote)
+		stops = append(stops, d.serveOn(ctx, netutil.LimitListener(l.tcp, maxTCPConnections), http.NewCrossOriginProtection().Handler(remote)))
 	}
-	stopTCP := d.serveOn(ctx, netutil.LimitListener(l.tcp, maxTCPConnections), http.NewCrossOriginProtection().Handler(remote))
+	if l.owner == nil {
+		local.HandleFunc("POST "+page.LinkRoute, site.serveLink)
+	} else {
+		local.HandleFunc("POST "+page.LinkRoute, refuseLink)
+		stops = append(stops, d.serveOn(ctx, l.owner, http.HandlerFunc(site.serveLink)))
+	}
+	stops = append(stops, d.serveOn(ctx, l.socket, local))
 	return func() {
-		stopTCP()
-		stopSocket()
+		for _, stop := range stops {
+			stop()
+		}
 	}
 }
 

@@ -106,6 +106,11 @@ func (c Client) stream(ctx context.Context, bundle, since string, yield func(Eve
 	}
 }
 
+// Post calls a route that takes no body.
+func (c Client) Post(ctx context.Context, route string) (io.ReadCloser, error) {
+	return c.call(ctx, http.MethodPost, route, nil)
+}
+
 func (c Client) call(ctx context.Context, method, route string, content []byte) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, method, "http://wikisync"+route, bytes.NewReader(content))
 	if err != nil {
