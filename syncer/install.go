@@ -47,18 +47,20 @@ func (r *run) install(writes []*write) error {
 		return err
 	}
 	var changed []string
-	for _, w := range staged {
-		if err == nil {
-			w.err = r.folder.Commit(&w.Write)
-		} else {
-			w.err = err
+	r.folder.Disk().Batch(func() {
+		for _, w := range staged {
+			if err == nil {
+				w.err = r.folder.Commit(&w.Write)
+			} else {
+				w.err = err
+			}
+			if w.err == nil {
+				changed = append(changed, w.Old.Path)
+			} else if !isOnePathsFault(w.err) {
+				err = w.err
+			}
 		}
-		if w.err == nil {
-			changed = append(changed, w.Old.Path)
-		} else if !isOnePathsFault(w.err) {
-			err = w.err
-		}
-	}
+	})
 	if len(changed) > 0 {
 		r.bundle.options.Changed(changed)
 	}
@@ -81,7 +83,9 @@ func (r *run) stage(writes []*write) (staged []*write, err error) {
 		// The generation grows with every commit, so no slot that the ledger knows has this name.
 		w.Slot = fmt.Sprintf("%d-%07d", r.ledger.Generation(), r.slots)
 	}
-	iter.ForEach(writes, func(w **write) { (*w).err = r.folder.Prepare(&(*w).Write) })
+	r.folder.Disk().Batch(func() {
+		iter.ForEach(writes, func(w **write) { (*w).err = r.folder.Prepare(&(*w).Write) })
+	})
 	for _, w := range writes {
 		if w.err != nil && !isOnePathsFault(w.err) {
 			for _, abandoned := range writes {

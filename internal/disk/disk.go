@@ -36,6 +36,9 @@ type Disk interface {
 	// Flush makes the named files' content and folders' entries durable.
 	Flush(names []string) error
 
+	// Batch runs work, whose operations may reach their folders by handles opened
+	// once. A folder that is moved meanwhile is as if moved just afterwards.
+	Batch(work func())
 	// Root gives access for stores that do their own I/O.
 	Root() *os.Root
 	Close() error
@@ -99,7 +102,7 @@ func Open(ctx context.Context, dir string) (Disk, error) {
 		return nil, err
 	}
 	if wrap, ok := ctx.Value(wrapperKey{}).(func(Disk) Disk); ok {
-		return wrap(rooted{root}), nil
+		return wrap(rooted{root, &pins{}}), nil
 	}
-	return rooted{root}, nil
+	return rooted{root, &pins{}}, nil
 }

@@ -19,7 +19,10 @@ const (
 )
 
 // rooted is the real Disk.
-type rooted struct{ root *os.Root }
+type rooted struct {
+	root *os.Root
+	pins *pins
+}
 
 func (d rooted) Root() *os.Root { return d.root }
 
@@ -27,7 +30,10 @@ func (d rooted) Close() error { return d.root.Close() }
 
 func (d rooted) Mkdir(name string) error { return d.root.Mkdir(name, 0o777) }
 
-func (d rooted) Remove(name string) error { return d.root.Remove(name) }
+func (d rooted) Remove(name string) error {
+	d.pins.unpin(name)
+	return d.root.Remove(name)
+}
 
 func (d rooted) Resolves(name string) bool {
 	_, err := d.root.Stat(name)
@@ -35,7 +41,8 @@ func (d rooted) Resolves(name string) bool {
 }
 
 func (d rooted) Lstat(name string) (Info, error) {
-	stat, err := d.root.Lstat(cmp.Or(name, "."))
+	root, name := d.locate(name)
+	stat, err := root.Lstat(cmp.Or(name, "."))
 	if err != nil {
 		return Info{}, err
 	}
@@ -81,7 +88,8 @@ func (d rooted) readOnce(name string, limit int64) ([]byte, Info, error) {
 	case info.Stamp.Size > limit:
 		return nil, info, ErrTooLarge
 	}
-	file, err := d.root.OpenFile(name, os.O_RDONLY|openNonblocking, 0)
+	root, base := d.locate(name)
+	file, err := root.OpenFile(base, os.O_RDONLY|openNonblocking, 0)
 	if err != nil {
 		return nil, info, err
 	}
@@ -108,7 +116,8 @@ func (d rooted) Create(name string, content []byte, attrs Attrs) error {
 	if attrs.Executable {
 		perm = 0o777
 	}
-	file, err := d.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|openNonblocking, perm)
+	root, base := d.locate(name)
+	file, err := root.OpenFile(base, os.O_WRONLY|os.O_CREATE|os.O_EXCL|openNonblocking, perm)
 	if err != nil {
 		return err
 	}

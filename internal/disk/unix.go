@@ -74,19 +74,19 @@ func kindOf(stat *unix.Stat_t) Kind {
 
 // renameAtomically exchanges two names, or renames without replacing.
 func (d rooted) renameAtomically(from, to string, exchange bool) error {
-	fromDir, err := d.openDir(path.Dir(from))
-	if err != nil {
-		return err
+	var dirs [2]int
+	for i, name := range [...]string{from, to} {
+		dir, pinned := pin(d.pins, &d.pins.files, path.Dir(name), d.openDir)
+		if !pinned {
+			var err error
+			if dir, err = d.openDir(path.Dir(name)); err != nil {
+				return err
+			}
+			defer dir.Close()
+		}
+		dirs[i] = int(dir.Fd())
 	}
-	defer fromDir.Close()
-	toDir, err := d.openDir(path.Dir(to))
-	if err != nil {
-		return err
-	}
-	defer toDir.Close()
-	err = retryInterrupted(func() error {
-		return renameAt(int(fromDir.Fd()), path.Base(from), int(toDir.Fd()), path.Base(to), exchange)
-	})
+	err := retryInterrupted(func() error { return renameAt(dirs[0], path.Base(from), dirs[1], path.Base(to), exchange) })
 	switch {
 	case err == nil:
 		return nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,14 +26,20 @@ const (
 	coarseTick = 2 * time.Second
 )
 
+const readsPerBatch = 2000
+
 // Identify reads the entries, in parallel, to fill in their hashes. An entry
 // that has vanished becomes absent, and one that cannot be read gets a Problem.
 func (f *Folder) Identify(ctx context.Context, entries []*Entry) error {
-	iter.ForEach(entries, func(entry **Entry) {
-		if ctx.Err() == nil {
-			f.IdentifyOne(*entry)
-		}
-	})
+	for chunk := range slices.Chunk(entries, readsPerBatch) {
+		f.disk.Batch(func() {
+			iter.ForEach(chunk, func(entry **Entry) {
+				if ctx.Err() == nil {
+					f.IdentifyOne(*entry)
+				}
+			})
+		})
+	}
 	return ctx.Err()
 }
 
