@@ -66,6 +66,7 @@ type index struct {
 	file    io.ReaderAt
 	ends    [256]uint32
 	buckets map[byte][]byte // by first byte: the IDs, then their offsets
+	sorted  []uint32        // every offset and the pack's end, once Stored needs them
 }
 
 func readIndex(file io.ReaderAt, size int64) (*index, error) {

@@ -140,3 +140,24 @@ func FuzzReceive(f *testing.F) {
 		}
 	})
 }
+
+func TestStoredEntriesCopyIntoAnotherPack(t *testing.T) {
+	for _, options := range [][]string{{"--delta-base-offset"}, {"--no-reuse-delta", "--window=0"}} {
+		data, blobs := gitPack(t, options...)
+		draft, err := pack.Receive(t.TempDir(), bytes.NewReader(data))
+		must(t, err)
+		source, whole, entries := install(t, draft, "source"), map[object.ID]string{}, []byte{}
+		for id, text := range blobs {
+			if entry := source.Stored(object.Ref{Type: object.BlobType, ID: id}); entry != nil {
+				whole[id], entries = text, append(entries, entry...)
+			}
+		}
+		if deltas := len(options) == 1; len(whole) == 0 || deltas != (len(whole) < len(blobs)) {
+			t.Fatalf("with %q, %d of %d objects were whole", options, len(whole), len(blobs))
+		}
+		copied := fmt.Sprintf("PACK\x00\x00\x00\x02\x00\x00\x00%c%s%020d", len(whole), entries, 0)
+		draft, err = pack.Receive(t.TempDir(), strings.NewReader(copied))
+		must(t, err)
+		expect(t, install(t, draft, "copy"), whole)
+	}
+}

@@ -20,6 +20,8 @@ import (
 const (
 	batchBytes = 256 << 10
 	maxWorkers = 4
+	// copyFrom is the number of objects from which copying packed ones repays reading a whole index.
+	copyFrom = 200
 )
 
 var errReaderDone = errors.New("the reader has stopped")
@@ -44,6 +46,8 @@ func (r *Repository) Send(selection Selection, read func(pack io.Reader)) error 
 type loaded struct {
 	typ  object.Type
 	data []byte
+	// packed: data is a pack's entry already.
+	packed bool
 }
 
 // writePack reads on one goroutine and compresses on several.
@@ -55,11 +59,12 @@ func (r *Repository) writePack(w io.Writer, refs []object.Ref) error {
 		z       compressors
 		failed  atomic.Bool
 		workers = stream.New().WithMaxGoroutines(min(runtime.GOMAXPROCS(0), maxWorkers))
+		copying = len(refs) >= copyFrom
 		err     error
 	)
 	for len(refs) > 0 && !failed.Load() && err == nil {
 		var batch []loaded
-		batch, err = r.loadBatch(refs)
+		batch, err = r.loadBatch(refs, copying)
 		refs = refs[len(batch):]
 		workers.Go(func() stream.Callback {
 			entries := z.packEntries(batch)
@@ -79,16 +84,21 @@ func (r *Repository) writePack(w io.Writer, refs []object.Ref) error {
 	return err
 }
 
-func (r *Repository) loadBatch(refs []object.Ref) (batch []loaded, err error) {
+func (r *Repository) loadBatch(refs []object.Ref, copying bool) (batch []loaded, err error) {
 	for size := 0; len(batch) < len(refs) && size < batchBytes; {
 		ref := refs[len(batch)]
-		data, err := r.objects.Get(ref.Type, ref.ID, object.NoLimit)
-		if err != nil {
-			return nil, err
+		o := loaded{typ: ref.Type}
+		if copying {
+			o.data = r.objects.held.Stored(ref)
 		}
-		batch, size = append(batch, loaded{ref.Type, data}), size+len(data)
+		if o.packed = o.data != nil; !o.packed {
+			if o.data, err = r.objects.Get(ref.Type, ref.ID, object.NoLimit); err != nil {
+				return nil, err
+			}
+		}
+		batch, size = append(batch, o), size+len(o.data)
 	}
-	return batch, nil
+	return batch, r.objects.ctx.Err()
 }
 
 // compressors are costly to make, so they are reused.
@@ -108,6 +118,10 @@ func (c *compressors) deflate(out *bytes.Buffer, data []byte) {
 func (c *compressors) packEntries(batch []loaded) []byte {
 	var out bytes.Buffer
 	for _, o := range batch {
+		if o.packed {
+			out.Write(o.data)
+			continue
+		}
 		// As a varint: four bits of the size, the type, then the rest of the size.
 		size := uint64(len(o.data))
 		out.Write(binary.AppendUvarint(out.AvailableBuffer(), size>>4<<7|uint64(o.typ)<<4|size&0xf))
