@@ -236,10 +236,7 @@ func (w *world) checkSaved() {
 			return err
 		}))
 		for lost := range r.displaced {
-			// A power cut may have undone the replacement.
-			if hashOf(r.files()[lost.path]) != lost.hash {
-				w.failf("unsaved", "%s replaced %s %s without saving it", r.name, lost.path, summary(lost.path, w.contents[lost.hash]))
-			}
+			w.failf("unsaved", "%s replaced %s %s without saving it", r.name, lost.path, summary(lost.path, w.contents[lost.hash]))
 		}
 	}
 }

@@ -201,6 +201,10 @@ func (r *replica) crash(luck int) {
 	for n, content := range atRisk {
 		r.world.loseToPowerCut(content, n.content == "")
 	}
+	// A replacement that the power cut undid has displaced nothing.
+	for path, content := range r.files() {
+		delete(r.displaced, version{path, hashOf(content)})
+	}
 	r.writer = nil
 	r.mirrorVersions()
 	r.restart()
