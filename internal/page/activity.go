@@ -26,6 +26,8 @@ type Activity struct {
 
 // run is one run, or the latest of Times in a row that moved nothing and ended alike.
 type run struct {
+	// ID stays the same while runs are added to it.
+	ID      int                   `json:"id"`
 	Time    time.Time             `json:"time"`
 	Seconds float64               `json:"seconds"`
 	Times   int                   `json:"times"`
@@ -49,8 +51,11 @@ func (a *Activity) Ran(now time.Time, report syncer.Report, took time.Duration) 
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	earlier := a.runs
-	if len(earlier) > 0 && latest.repeats(earlier[0]) {
-		latest.Times, latest.Calls, earlier = earlier[0].Times+1, earlier[0].Calls+latest.Calls, earlier[1:]
+	if len(earlier) > 0 {
+		before := earlier[0]
+		if latest.ID = before.ID + 1; latest.repeats(before) {
+			latest.ID, latest.Times, latest.Calls, earlier = before.ID, before.Times+1, before.Calls+latest.Calls, earlier[1:]
+		}
 	}
 	a.runs = slices.Concat([]run{latest}, first(earlier, maxRuns-1))
 }

@@ -1,0 +1,41 @@
+// The view of one bundle.
+
+import {get} from './api.js';
+import {attentionSection} from './attention.js';
+import {h} from './dom.js';
+import {ago, duration, nextRun, visible} from './format.js';
+import {badge, crumbs, fileName, problem, syncButton, title} from './parts.js';
+import {runsSection} from './runs.js';
+import {t} from './words.js';
+
+export function bundleView(bundle) {
+  let data;
+  const attention = attentionSection(bundle), runs = runsSection(bundle);
+  return {
+    name: () => visible(bundle),
+    async load(signal) { data = await get('bundle', {bundle}, signal); },
+    draw: () => data && [
+      crumbs(),
+      h('div.heading', null,
+        h('div', null, h('div.titled', null, title(visible(bundle)), badge(data.state)), h('p.faint', null, fileName(data.path))),
+        syncButton(bundle, '.primary')),
+      data.last_error && problem(data.last_error, t.failures[data.last_error.code] ?? t.states.failed),
+      data.watch_problem && problem({message: data.watch_problem}, t.watchProblem),
+      facts(data), attention(data), runs(data),
+    ],
+  };
+}
+
+function facts(data) {
+  const fact = (name, ...value) => h('div', {key: name}, h('dt', null, name), h('dd', null, value));
+  const number = n => n.toLocaleString(t.language);
+  return h('section.card', {key: 'facts'},
+    h('dl.facts', null,
+      fact(t.lastSuccess, ago(data.last_success, data.now)),
+      data.failing_since && fact(t.failingSince, ago(data.failing_since, data.now)),
+      fact(t.nextRun, nextRun(data, data.now)),
+      fact(t.interval, duration(data.interval_seconds)),
+      data.budget > 0 && fact(t.calls, t.callsOf(number(data.calls), number(data.budget)),
+        h(data.calls > data.budget ? 'progress.over' : 'progress', {'max': data.budget, 'value': data.calls, 'aria-label': t.calls}))),
+    data.budget > 0 && h('p.faint.footnote', null, t.budgetNote, ' ', data.interval_hint && t.stretched));
+}

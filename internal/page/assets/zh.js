@@ -1,0 +1,81 @@
+// Every key here is in en.js too.
+
+export default {
+  language: 'zh-CN', otherLanguage: {tag: 'en', name: 'English'},
+  live: '实时更新', offline: '未连接', loading: '加载中…', dismiss: '关闭', retry: '重试',
+  outdated: '守护进程没有响应，以下内容可能已过时。正在重试…',
+  signIn: {
+    title: '登录', how: '在负责同步的机器上运行下面的命令，然后打开它输出的链接。',
+    or: '或输入配置文件中的令牌', submit: '登录', refused: '链接或令牌有误，或已过期。',
+  },
+
+  bundles: '全部知识库', bundle: '知识库', state: '状态', lastSuccess: '上次成功', nextRun: '下次运行',
+  allWell: n => n === 1 ? '知识库已同步' : `${n} 个知识库均已同步`,
+  needYou: (n, all) => `${all} 个知识库中有 ${n} 个需要处理`,
+  catchingUp: '正在同步', noBundles: '还没有知识库', addOne: '添加后会显示在这里：',
+  configError: '配置文件未生效',
+  states: {synced: '已同步', pending: '待同步', attention: '需要处理', failed: '无法同步'},
+  never: '从未', justNow: '刚刚', soon: '即将开始', running: '运行中…',
+  syncNow: '立即同步', syncing: '同步中…', working: '处理中…',
+  synced: (name, n) => n ? `${name}：已同步 ${n} 项变更。` : `${name}：没有新的变更。`,
+
+  interval: '运行间隔', failingSince: '开始失败于', watchProblem: '本地修改会延迟发现',
+  calls: '近 24 小时飞书调用', callsOf: (used, budget) => `${used} / ${budget}`,
+  budgetNote: '预算是本知识库在 poll_budget 中的份额，只限制检查变更的频率；推送修改和“立即同步”不受限制。',
+  stretched: '为了不超出预算，运行间隔已拉长。',
+  attention: '需要处理', nothingNeeded: '没有需要处理的事项。', more: n => `另有 ${n} 项`,
+  kinds: {
+    'conflict': ['冲突', '两边都修改了这个文件，无法自动合并。内容均未丢失。'],
+    'emptied': ['内容被清空', '本地文件丢失了大部分内容，远端仍保留完整文件。'],
+    'missing-local': ['本地缺失', '本地文件夹中已没有这个文件，远端仍保留。'],
+    'missing-remote': ['远端缺失', '远端已没有这个文件，本地文件夹仍保留。'],
+    'resurrected': ['删除后重现', '这个文件已按计划删除，但又出现了副本。恢复即保留该副本。'],
+    'unreadable': ['无法读取'], 'too-large': ['文件过大'], 'bad-name': ['文件名不可用'], 'duplicate': ['文件重名'],
+    'rejected': ['被远端拒绝'], 'remote-rewritten': ['远端历史被改写'], 'paused': ['已暂停'],
+  },
+  movedTo: '它似乎已移动到 ', compare: '对比并解决', restore: '恢复', restoreAll: '恢复全部暂缓的文件',
+  restored: '已恢复。', notPublished: '已保存到本地文件夹，同步恢复后会自动发布。',
+  heldNote: n => `${n} 个缺失的文件已暂缓处理。执行删除计划之前，不会删除任何内容。`,
+  plan: {
+    download: '下载删除计划', title: n => `此计划将删除 ${n} 个文件`,
+    breaks: '以下文件中的链接会失效：', next: time => `目前尚未删除任何内容。如要继续，请把计划文件放到负责同步的机器上，并在 ${time} 之前运行：`,
+  },
+  runs: '最近运行', noRuns: '守护进程启动后还没有完成过运行。', noChanges: '无变更',
+  inARow: n => `连续 ${n} 次`, callCount: n => `${n} 次调用`, fileCount: n => `${n} 个文件`,
+  actions: {push: '推送', pull: '拉取', merge: '合并', index: '更新索引', delete: '删除', resolve: '解决冲突', restore: '恢复'},
+  moved: (action, n) => `${action} ${n} 个`,
+  history: '变更历史', showHistory: '查看变更历史', noHistory: '没有变更记录。',
+
+  conflict: {
+    local: '本地文件夹', remote: name => `远端（${name}）`, download: '下载', nothing: '（此处无内容）',
+    intro: {conflict: '两边都修改了这个文件。请查看标出的行，再决定大家最终使用哪个版本。',
+      emptied: '本地文件丢失了大部分内容。请决定大家最终使用哪个版本。'},
+    by: {local: '仅本地修改', remote: '仅远端修改', both: '两边都有修改'},
+    unchanged: n => `展开 ${n} 行相同内容`, onlyLayout: '两个版本只有换行符或字节顺序标记（BOM）不同。',
+    obstacles: {
+      binary: '这不是文本文件。请下载两个版本后对比。',
+      large: '文件太大，无法在此显示。请下载两个版本后对比。',
+      encoding: '浏览器会破坏这个文件的编码或换行符。请下载两个版本后对比。',
+    },
+    question: '最终使用哪个版本？',
+    ways: {
+      local: ['本地版本', '整个文件以本地文件夹为准。'],
+      remote: ['远端版本', '整个文件以远端为准。'],
+      edit: ['合并或编辑', '逐处选择保留哪一边，再调整文字。'],
+    },
+    keep: '保留', picks: {local: '本地', remote: '远端', both: '两者'}, result: '最终内容',
+    edited: '你已手动编辑，上面的选项不再改变这段文字。', discard: '放弃我的编辑',
+    save: '保存并同步', saved: '已解决并同步。', kept: '被替换的内容会保存为历史版本。',
+    chooseFirst: '请先选择一个版本。', empty: '内容为空。删除文件需要通过删除计划。',
+    changed: '你查看期间文件又有变化，因此没有保存。以下是最新内容；你输入的文字仍保留在下方。',
+    gone: '这个文件已不再有冲突。', yourText: '你输入的文字（未保存）',
+  },
+
+  failures: {
+    'offline': '守护进程没有响应', 'unreachable': '无法连接远端', 'timeout': '远端响应超时',
+    'auth': '远端拒绝了凭据', 'quota': '飞书调用额度已用完', 'disk-full': '磁盘已满',
+    'paused': '同步已暂停', 'remote-rewritten': '远端历史被改写', 'overdue': '运行迟迟没有完成',
+    'not-found': '该项已不存在', 'refused': '暂时无法执行', 'error': '操作未成功',
+  },
+  next: '下一步：',
+};
