@@ -57,7 +57,7 @@ func (a *app) daemonCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&flags.socket, "socket", "", socketHelp)
-	command.Flags().StringVar(&flags.listen, "listen", "", "also serve health, metrics and webhooks at this TCP `ADDRESS`")
+	command.Flags().StringVar(&flags.listen, "listen", "", "also serve the status page, health, metrics and webhooks at this TCP `ADDRESS`")
 	command.Flags().StringVar(&flags.schedule, "schedule", "", "sync on this `SCHEDULE` (default \"@every 1m\")")
 	return command
 }

@@ -23,6 +23,8 @@ import (
 const (
 	// beat is how often the config file is looked at, and each bundle's health.
 	beat = time.Second
+	// sleepGap between two beats means that the machine slept, or its clock was set forward.
+	sleepGap = time.Minute
 	// stopPatience bounds a stop. A run that outlasts it is abandoned, which is as safe as a kill.
 	stopPatience = 8 * time.Second
 	// startPatience is how long requests wait for the first look at the folders.
@@ -114,7 +116,7 @@ func (d *daemon) loop(ctx context.Context) {
 	}
 	tick := time.NewTicker(period)
 	defer tick.Stop()
-	for {
+	for now := wallClock(); ; {
 		select {
 		case <-ctx.Done():
 			return
@@ -123,7 +125,12 @@ func (d *daemon) loop(ctx context.Context) {
 		case <-tick.C:
 			d.reload(ctx, false)
 		}
+		slept := wallClock().Sub(now) > sleepGap
+		now = wallClock()
 		for _, b := range d.state.Load().bundles {
+			if slept {
+				b.record.woke(now)
+			}
 			b.checkHealth()
 		}
 		// Sent after the round above, so that a deadlock in any bundle silences it.

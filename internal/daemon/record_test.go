@@ -54,6 +54,19 @@ func TestARunThatNeverEndsIsNoticed(t *testing.T) {
 	}
 }
 
+func TestANightAsleepRaisesNoAlarm(t *testing.T) {
+	r, evening := testRecord(t), time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+	r.add(evening, emptyReport("wiki"), 0)
+	missed, morning := scheduler.Status{Due: evening.Add(time.Minute)}, evening.Add(8*time.Hour)
+	r.woke(morning)
+	if why, _ := r.alarm(morning, missed); why != nil {
+		t.Errorf("on waking: %+v", why)
+	}
+	if why, _ := r.alarm(morning.Add(21*time.Minute), missed); why == nil {
+		t.Error("a run that never starts after waking goes unnoticed")
+	}
+}
+
 func TestOnlyOthersEditsCallForARun(t *testing.T) {
 	var e edits
 	e.begin(syncer.Request{})

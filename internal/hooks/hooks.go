@@ -4,6 +4,7 @@ package hooks
 import (
 	"bytes"
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"os"
@@ -112,7 +113,8 @@ func (c Command) run(ctx context.Context, event notify.Event) (ok bool) {
 	process.Stdin, process.Stdout, process.Stderr = bytes.NewReader(event.Line()), &output, &output
 	killWithChildren(process)
 	err := process.Run()
-	if process.ProcessState != nil && process.ProcessState.Success() {
+	// A command that is ended along with its bundle has not failed.
+	if process.ProcessState != nil && process.ProcessState.Success() || errors.Is(ctx.Err(), context.Canceled) {
 		return true
 	}
 	c.Log.Warn("a hook failed", "program", c.Args[0], "error", err, "timed_out", ctx.Err() != nil, "output", string(output))

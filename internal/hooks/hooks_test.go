@@ -3,6 +3,7 @@
 package hooks
 
 import (
+	"context"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -44,4 +45,12 @@ func TestWaitingEventsMerge(t *testing.T) {
 
 func TestAHookThatHangsIsEnded(t *testing.T) {
 	runFailing(t, "sleep 300 & wait", 100*time.Millisecond, notify.Event{Type: notify.Attention})
+}
+
+func TestAHookEndedByAStopHasNotFailed(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	defer time.AfterFunc(50*time.Millisecond, stop).Stop()
+	if !(Command{Args: []string{"sleep", "300"}, Timeout: time.Hour, Log: slog.New(slog.DiscardHandler)}).run(ctx, notify.Event{}) {
+		t.Error("it counts as a failure")
+	}
 }
