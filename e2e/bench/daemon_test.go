@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -57,13 +58,22 @@ type daemonPair struct {
 	contender
 	server   *gittest.HTTPServer
 	from, to *daemonHost
+	// served adds up the time that the Git server takes.
+	served *atomic.Int64
 }
 
 func startPair(b *testing.B, size int, quiet time.Duration) daemonPair {
 	repository, _ := gitRemote(b, "local")
 	server := gittest.ServeHTTP(b, filepath.Dir(repository))
 	c := join(b, wikisyncContender(b, server.URL(repository)), size)
-	return daemonPair{c, server, startDaemon(b, c.user, "a", oneBundle(c.dir("a"), quiet)), startDaemon(b, c.user, "b", oneBundle(c.dir("b"), quiet))}
+	p := daemonPair{contender: c, server: server, served: new(atomic.Int64)}
+	server.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		started := time.Now()
+		next.ServeHTTP(w, r)
+		p.served.Add(int64(time.Since(started)))
+	})
+	p.from, p.to = startDaemon(b, c.user, "a", oneBundle(c.dir("a"), quiet)), startDaemon(b, c.user, "b", oneBundle(c.dir("b"), quiet))
+	return p
 }
 
 func startGit(b *testing.B, size int) contender {
@@ -71,17 +81,20 @@ func startGit(b *testing.B, size int) contender {
 	return join(b, gitContender(b, url), size)
 }
 
-// carry measures one edit's push and pull: each run alone, and from its trigger to its end.
+// carry measures one edit's push and pull: each run alone, from its trigger to its end, and the server's part.
 func (p daemonPair) carry(b *testing.B, measured results, name, path string, round int) {
-	save, arrived := nextEdit(b, p.contender, path, round)
-	push, wholePush := p.from.run(save)
-	pull, wholePull := p.to.run(p.to.webhook)
-	if arrived(); round > 0 {
-		measured.add(onePush, name, push)
-		measured.add(onePull, name, pull)
-		measured.add(onePush, name+" whole", wholePush)
-		measured.add(onePull, name+" whole", wholePull)
+	step := func(job string, d *daemonHost, trigger func()) {
+		p.served.Store(0)
+		if run, whole := d.run(trigger); round > 0 {
+			measured.add(job, name, run)
+			measured.add(job, name+" whole", whole)
+			measured.add(job, name+" server", cost{Time: time.Duration(p.served.Load())})
+		}
 	}
+	save, arrived := nextEdit(b, p.contender, path, round)
+	step(onePush, p.from, save)
+	step(onePull, p.to, p.to.webhook)
+	arrived()
 }
 
 // BenchmarkDaemonOneFile sets the runs that an edit and a webhook cause beside the git loop, and beside those of a small bundle.
@@ -106,9 +119,11 @@ func BenchmarkDaemonOneFile(b *testing.B) {
 			for _, job := range []string{onePush, onePull} {
 				all := measured[job]
 				toGit, toSmall := all["daemon"].ratioTo(all["git"]), all["daemon"].ratioTo(all["small"])
-				fmt.Printf("  %s: git %.1f ms, run %.1f ms (%.1f from its trigger); %.2f x git, %s; %.2f x the run at %d, %s\n",
-					job, all["git"].milliseconds(), all["daemon"].milliseconds(), all["daemon whole"].milliseconds(),
-					toGit, verdict(toGit, target), toSmall, smallBundle, verdict(toSmall, 2))
+				fmt.Printf("  %s: run %.1f ms, of which the Git server %.1f; %.1f ms from its trigger\n",
+					job, all["daemon"].milliseconds(), all["daemon server"].milliseconds(), all["daemon whole"].milliseconds())
+				fmt.Printf("    %.2f x git (%.1f ms), %s\n", toGit, all["git"].milliseconds(), verdict(toGit, target))
+				fmt.Printf("    %.2f x the run at %d (%.1f ms, server %.1f), %s\n",
+					toSmall, smallBundle, all["small"].milliseconds(), all["small server"].milliseconds(), verdict(toSmall, 2))
 			}
 		})
 	}
@@ -186,7 +201,7 @@ func BenchmarkDaemonBundles(b *testing.B) {
 
 // BenchmarkDaemonSubscribers sets daemons with many subscribers beside daemons with none.
 func BenchmarkDaemonSubscribers(b *testing.B) {
-	// Far enough apart from the edit that a push does not share the cores with this process's own readers.
+	// So that the readers in this process are done with the edit's event before the push starts.
 	const quiet = 100 * time.Millisecond
 	count, path, measured := crowd(b), wikigen.Path(0), results{}
 	alone, followed := startPair(b, smallBundle, quiet), startPair(b, smallBundle, quiet)
