@@ -80,6 +80,18 @@ func TestABadFileFailsAlone(t *testing.T) {
 		"{huge.md bad-frontmatter} {latin.md unreadable} {plain.md missing-frontmatter} {untyped.md missing-type}]")
 }
 
+func TestAnErrorNamesWhatOnlyLooksRight(t *testing.T) {
+	t.Parallel()
+	b := newBundle(t, files{
+		"pasted.md":  "---\ntype: T\ntitle:\u00a0Pasted\ntags: [a]\n---\n",
+		"typed.md":   "---\ntype：T\n---\n",
+		"a/index.md": "# T\r\r* [P](p.md)\r",
+	})
+	holds(t, b.json(1, "get", "pasted").Error.Message, "yaml: line 3", "line 3 has a no-break space")
+	holds(t, b.json(1, "get", "typed").Error.Message, "line 2 has a full-width colon")
+	holds(t, b.Run("validate").Want(1).Stdout, "a/index.md: unreadable: its lines end in CR alone")
+}
+
 func TestReadingStaysInsideTheBundle(t *testing.T) {
 	t.Parallel()
 	b := newBundle(t, files{"CLAUDE.md": "Be brief.", ".git/config": "secret", "a/p.md": page("T", "P", "")})

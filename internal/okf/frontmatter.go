@@ -2,10 +2,12 @@ package okf
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -54,14 +56,16 @@ func parseMapping(source []byte) (*yaml.Node, error) {
 	}
 	var document yaml.Node
 	if err := yaml.Unmarshal(source, &document); err != nil {
-		return nil, fmt.Errorf("the frontmatter is not valid YAML: %w", err)
+		// Read again behind a line for the fence, so that the message counts lines as the file does.
+		err = cmp.Or(yaml.Unmarshal(append([]byte("\n"), source...), &document), err)
+		return nil, fmt.Errorf("the frontmatter is not valid YAML: %w%s", err, lookalike(source))
 	}
 	if len(document.Content) == 0 {
 		return &yaml.Node{Kind: yaml.MappingNode}, nil
 	}
 	mapping := document.Content[0]
 	if mapping.Kind != yaml.MappingNode {
-		return nil, errors.New("the frontmatter is not a set of keys and values")
+		return nil, errors.New("the frontmatter is not a set of keys and values" + lookalike(source))
 	}
 	if err := new(expansion).measure(mapping, 0); err != nil {
 		return nil, err
@@ -74,6 +78,19 @@ func parseMapping(source []byte) (*yaml.Node, error) {
 		seen[key.Value] = true
 	}
 	return mapping, nil
+}
+
+// lookalike names the first key that is followed by something that only looks like ": ".
+func lookalike(source []byte) string {
+	for i, line := range Lines(string(source)) {
+		rest := strings.TrimLeftFunc(line, func(r rune) bool { return r < utf8.RuneSelf && (isLetter(byte(r)) || r == '_' || r == ' ') })
+		for _, typed := range [...][2]string{{":\u00a0", "a no-break space"}, {":\u3000", "a full-width space"}, {"：", "a full-width colon"}} {
+			if rest != line && strings.HasPrefix(rest, typed[0]) {
+				return fmt.Sprintf("; line %d has %s where a key needs a plain colon and space", i+2, typed[1])
+			}
+		}
+	}
+	return ""
 }
 
 // expansion is the size of a value once its aliases are written out.

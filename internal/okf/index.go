@@ -52,9 +52,9 @@ func (e *Entry) String() string {
 }
 
 // IsListing reports whether an index.md is a listing. With frontmatter other
-// than okf_version, or in an encoding with NULs, it is an ordinary page.
+// than okf_version, NULs, or lines that end in CR alone, it is an ordinary page.
 func IsListing(index []byte) bool {
-	if IsBinary(index) {
+	if IsBinary(index) || EndsLinesInCR(index) {
 		return false
 	}
 	parts, found := Split(index[:headLength(index)])
@@ -218,10 +218,10 @@ func (e *Entry) describe(rest string) {
 			text, e.Tag = untagged, text[len(untagged):]
 		}
 	}
-	e.Description = strings.TrimLeft(text, " \t")
+	e.Description = strings.TrimLeft(text, gaps)
 	for _, mark := range [...]string{"--", "-", "—", "–", ":", "："} {
 		if after, found := strings.CutPrefix(e.Description, mark); found {
-			e.Description = strings.TrimLeft(after, " \t")
+			e.Description = strings.TrimLeft(after, gaps)
 			break
 		}
 	}

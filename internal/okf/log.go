@@ -36,8 +36,11 @@ type LogEntry struct {
 
 // Key is equal for entries that differ only in bullet, spacing or line ends.
 func (e LogEntry) Key() string {
-	return strings.Join(strings.Fields(e.Text[len(bulletOf(e.Text)):]), " ")
+	return strings.Join(strings.Fields(e.Words()), " ")
 }
+
+// Words is the entry's text without its bullet.
+func (e LogEntry) Words() string { return strings.TrimSpace(e.Text[len(bulletOf(e.Text)):]) }
 
 // LogEntries returns a log's entries in the order of the file.
 func LogEntries(log []byte) []LogEntry {
@@ -111,7 +114,7 @@ func datedHeading(line string) (date, label string) {
 	if !marked || indentOf(line) > 3 {
 		return "", ""
 	}
-	text = strings.TrimLeft(text, "# \t[*")
+	text = strings.TrimLeft(text, "#[*"+gaps)
 	var parts [3]string
 	for i := range parts {
 		n := leadingDigits(text)

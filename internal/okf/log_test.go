@@ -35,6 +35,7 @@ func TestAddLogEntry(t *testing.T) {
 		"newest first": {"# L\n\n### 2026-01-01\n\n- a\n", "# L\n\n### 2026-02-02\n\n- new\n\n### 2026-01-01\n\n- a\n"},
 		"oldest first": {"## 2026-01-01\n* a\n\n## 2026-01-02\n* b", "## 2026-01-01\n* a\n\n## 2026-01-02\n* b\n\n## 2026-02-02\n* new\n"},
 		"in between":   {"## 2026-03-01\n* a\n\n## 2026-01-01\n* b\n", "## 2026-03-01\n* a\n\n## 2026-02-02\n* new\n\n## 2026-01-01\n* b\n"},
+		"pasted gaps":  {"##\u30002026-02-02\n-\u00a0a\n", "##\u30002026-02-02\n- new\n-\u00a0a\n"},
 		"BOM and CRLF": {"\ufeff## 2026-01-01\r\n* a\r\n", "\ufeff## 2026-02-02\r\n* new\r\n\r\n## 2026-01-01\r\n* a\r\n"},
 	} {
 		if got := AddLogEntry([]byte(c.log), "2026-02-02", "new"); string(got) != c.want {

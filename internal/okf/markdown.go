@@ -33,7 +33,7 @@ func bulletOf(line string) string {
 		return ""
 	}
 	after := rest[marker+1:]
-	text := strings.TrimLeft(after, " \t")
+	text := strings.TrimLeft(after, gaps)
 	if len(text) == len(after) && !isBlank(after) {
 		return ""
 	}
@@ -45,7 +45,7 @@ func headingOf(line string) (level int, text string) {
 	marked := strings.TrimLeft(line, " ")
 	text = strings.TrimLeft(marked, "#")
 	level = len(marked) - len(text)
-	if level == 0 || level > 6 || indentOf(line) > 3 || !isBlank(text) && indentOf(text) == 0 {
+	if level == 0 || level > 6 || indentOf(line) > 3 || !isBlank(text) && strings.TrimLeft(text, gaps) == text {
 		return 0, ""
 	}
 	text = trimEnd(text)

@@ -106,6 +106,11 @@ func TestRepairIndex(t *testing.T) {
 				"d/a b.md": a, "d/c d.md": a, "d/café.md": a, "d/e.md": a, "d/f(1).md": a, "d/g h.md": a, "d/C#.md": a, "d/s/a.md": a, "d/i.md": a, "d/j.md": a,
 			}},
 		},
+		"reads pasted spaces, and writes plain ones": {
+			index: "#\u3000Metric\n\n*\u00a0[A](a.md)\u00a0-\u00a0da\n", want: "#\u3000Metric\n\n*\u00a0[A](a.md)\u00a0-\u00a0da\n" + eb,
+			folder: memoryFolder{files: files{"a.md": a, "b.md": b}},
+		},
+		"leaves CR line ends":     {index: "# Metric\r\r* [A](a.md) - da\r", folder: memoryFolder{files: files{"a.md": a, "b.md": b}}},
 		"frozen is not added":     {index: ea, folder: memoryFolder{files: files{"a.md": a, "b.md": b}, frozen: "b.md"}},
 		"frozen is not refreshed": {index: ea, folder: memoryFolder{files: files{"a.md": b}, before: files{"a.md": a}, frozen: "a.md"}},
 		"refreshes one field":     {index: "* [A](a.md) - curated\n", want: "* [B](a.md) - curated\n", folder: memoryFolder{files: files{"a.md": {"Metric", "B", "da"}}, before: files{"a.md": a}}},

@@ -5,12 +5,17 @@ package okf
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
 const bom = "\ufeff"
+
+// gaps are what people leave after a marker: web pages paste a no-break space, and Chinese input types a wide one.
+const gaps = " \t\u00a0\u3000"
 
 // Layout is how an editor saved a text, as opposed to what the text says.
 type Layout struct{ BOM, CRLF bool }
@@ -26,6 +31,28 @@ func LayoutOf(text string) Layout {
 // Plain returns text without a BOM and with LF line ends.
 func Plain(text string) string {
 	return strings.ReplaceAll(strings.TrimPrefix(text, bom), "\r\n", "\n")
+}
+
+var colorCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*m`) })
+
+// Readable is Plain for a text that will not be written back. It also ends lines
+// at a lone CR, and drops the colour codes that come with text pasted from a terminal.
+func Readable(text string) string {
+	if text = strings.ReplaceAll(Plain(text), "\r", "\n"); strings.Contains(text, "\x1b") {
+		return colorCode().ReplaceAllString(text, "")
+	}
+	return text
+}
+
+// EndsLinesInCR reports whether content has several lines, parted by CR alone.
+func EndsLinesInCR(content []byte) bool {
+	content = bytes.TrimRight(content, "\r\n")
+	return bytes.IndexByte(content, '\n') < 0 && bytes.IndexByte(content, '\r') >= 0
+}
+
+// withPlainGaps is for spacing that new lines copy, since Markdown takes no other gap for one.
+func withPlainGaps(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\u00a0", " "), "\u3000", " ")
 }
 
 // Apply saves a plain text in this layout.

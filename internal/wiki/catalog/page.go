@@ -18,6 +18,8 @@ import (
 // MaxPageSize bounds a Markdown file, far above what a wiki uses.
 const MaxPageSize = 16 << 20
 
+const endsInCR = "its lines end in CR alone; save it with LF or CRLF"
+
 // The kinds of Problem.
 const (
 	Unreadable       = "unreadable"
@@ -90,6 +92,8 @@ func Parse(path string, content []byte) *Page {
 		page.Problem = Problem{Unreadable, err.Error()}
 	case okf.MayBeConcept(path):
 		page.Problem = page.describe(content, parts.Body)
+	case names.IsIndex(path) && okf.EndsLinesInCR(content):
+		page.Problem = Problem{Unreadable, endsInCR}
 	case names.IsIndex(path):
 		page.links = strings.Join(okf.Links(path, content), "\n")
 		if fenced && names.Dir(path) != "" {
@@ -103,7 +107,7 @@ func (p *Page) describe(content, body []byte) Problem {
 	meta, err := okf.ParseMeta(content)
 	switch {
 	case errors.Is(err, okf.ErrNoFrontmatter) && bytes.HasPrefix(content, []byte("---\r")) && !bytes.HasPrefix(content, []byte("---\r\n")):
-		return Problem{BadFrontmatter, "its lines end in CR alone; save it with LF or CRLF"}
+		return Problem{BadFrontmatter, endsInCR}
 	case errors.Is(err, okf.ErrNoFrontmatter):
 		return Problem{NoFrontmatter, "it does not start with frontmatter between two --- lines"}
 	case err != nil:

@@ -2,10 +2,8 @@
 package gate
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
@@ -55,13 +53,9 @@ func Parse(agents string) (gate Gate, found bool) {
 	return gate, found
 }
 
-// colorCode matches what comes along with text pasted from a terminal.
-var colorCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*m`) })
-
 // prose returns the lines outside code and comments.
 func prose(text string) (lines []string) {
-	text = colorCode().ReplaceAllString(strings.ReplaceAll(okf.Plain(text), "\r", "\n"), "")
-	for _, block := range okf.ParseIndex("", []byte(text)).Blocks {
+	for _, block := range okf.ParseIndex("", []byte(okf.Readable(text))).Blocks {
 		if !block.Literal {
 			lines = append(lines, strings.TrimRight(norm.NFKC.String(block.Text), " \t\n"))
 		}

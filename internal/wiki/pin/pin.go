@@ -33,7 +33,7 @@ type File struct {
 	Text  string
 }
 
-func (f File) plain() []byte { return []byte(strings.ReplaceAll(okf.Plain(f.Text), "\r", "\n")) }
+func (f File) plain() []byte { return []byte(okf.Readable(f.Text)) }
 
 // Files are the four that a channel's context comes from.
 type Files struct{ Glossary, WorkspaceGlossary, Decisions, WorkspaceDecisions File }
@@ -103,11 +103,7 @@ func (f Files) decisions() []string {
 	var all []decision
 	for i, file := range []File{f.Decisions, f.WorkspaceDecisions} {
 		for _, entry := range okf.LogEntries(file.plain()) {
-			text := strings.TrimSpace(entry.Text)
-			if marker, rest, _ := strings.Cut(text, " "); len(marker) == 1 && strings.ContainsAny(marker, "*-+") {
-				text = strings.TrimSpace(rest)
-			}
-			all = append(all, decision{entry.Date, []string{"channel", "workspace"}[i], text})
+			all = append(all, decision{entry.Date, []string{"channel", "workspace"}[i], entry.Words()})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b decision) int { return cmp.Compare(b.date, a.date) })

@@ -61,6 +61,14 @@ func TestFingerprintFollowsOnlyTheContent(t *testing.T) {
 	}
 }
 
+func TestPastedDecisionsReadAlike(t *testing.T) {
+	log := "##\u00a02026-02-01\n*\u00a0one\n-\u3000two\n\x1b[32m* three\x1b[0m\n"
+	want := "> - 2026-02-01, channel: one\n> - 2026-02-01, channel: two\n> - 2026-02-01, channel: three\n"
+	if got := Build("c", only(Files{Decisions: File{Present, log}}), true).Text; !strings.Contains(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAnyLineEndReadsAlike(t *testing.T) {
 	for _, end := range []string{"\n", "\r\n", "\r"} {
 		log := strings.ReplaceAll("## 2026-01-01\n* old\n\n## 2026-02-01\n* new\n", "\n", end)
