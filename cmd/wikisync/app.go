@@ -116,7 +116,7 @@ func (a *app) rootCommand() *cobra.Command {
 	addGroup(root, groupSync, "Sync:", a.syncCommand(), a.statusCommand(), a.remoteCommand(), a.diffCommand(),
 		a.resolveCommand(), a.historyCommand(), a.restoreCommand(), a.indexCommand(), a.loginCommand(), a.logoutCommand())
 	addGroup(root, groupDelete, "Delete:", a.deleteCommand(), a.applyCommand(), a.undoCommand())
-	addGroup(root, groupDaemon, "Run unattended:", a.daemonCommands()...)
+	addGroup(root, groupDaemon, "Run unattended:", append(a.daemonCommands(), a.doctorCommand())...)
 	addGroup(root, groupKnowledge, "Read and write knowledge:", a.knowledgeCommands()...)
 	root.AddCommand(a.versionCommand())
 	return root

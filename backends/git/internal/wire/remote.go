@@ -46,6 +46,10 @@ type Remote interface {
 	// race. After any other error the outcome is unknown.
 	Push(ctx context.Context, req PushRequest) error
 
+	// ProbePush says, changing nothing, why a push to branch would fail.
+	// Without certain, a hook or a rule may still refuse one.
+	ProbePush(ctx context.Context, branch string) (certain bool, err error)
+
 	Close() error
 }
 

@@ -1,0 +1,61 @@
+package feishu
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/access"
+	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/feishuapi"
+)
+
+// probeBytes is as much of a file as a probe downloads.
+const probeBytes = 64 << 10
+
+var _ access.Prober = (*backend)(nil)
+
+// Probe looks at the top folder and one file in it, since calls are rationed.
+func (b *backend) Probe(ctx context.Context) []access.Finding {
+	read := access.Finding{Right: access.Read, Seen: b.url + " can be listed and a file downloaded"}
+	write := access.Finding{Right: access.Write, Unproven: true, Seen: "only a real upload shows whether the app may write"}
+	file, err := b.probeRead(ctx)
+	if read.Err = err; err != nil {
+		return []access.Finding{read}
+	}
+	if file == "" {
+		read.Seen, read.Unproven = b.url+" can be listed, but has no file at its top to download", true
+		return []access.Finding{read, write}
+	}
+	history := access.Finding{Right: access.History, Seen: "Drive shows a file's versions", Err: b.ask(ctx, version{token: file}).err}
+	if errors.Is(history.Err, backends.ErrNoHistory) {
+		history.Err = fault.New(fault.Unsupported, "Drive does not show a file's versions, so an edit made there during an upload can go unnoticed").
+			WithHint("give the app the right to manage the folder; if the tenant has no file history, avoid editing one file in two places at once")
+	}
+	return []access.Finding{read, write, history}
+}
+
+// probeRead returns the token of the file that it downloaded, if there is one.
+func (b *backend) probeRead(ctx context.Context) (file string, err error) {
+	root := b.tree.Root
+	metas, err := b.api.Describe(ctx, []feishuapi.Entry{{Token: root, Type: feishuapi.TypeFolder}})
+	if err != nil {
+		return "", err
+	}
+	switch metas[root].State {
+	case feishuapi.Denied:
+		return "", fault.New(fault.Auth, "%s is not shared with this identity", b.url).WithHint("%s", b.api.SharingHint())
+	case feishuapi.Gone:
+		return "", fault.New(fault.NotFound, "there is no folder %s", b.url).WithHint("check the token, and look in Drive's trash")
+	}
+	entries, err := b.api.List(ctx, root)
+	i := slices.IndexFunc(entries, func(e feishuapi.Entry) bool { return e.Type == feishuapi.TypeFile })
+	if i < 0 {
+		return "", err
+	}
+	if _, err = b.api.Download(ctx, entries[i].Token, "", probeBytes); errors.Is(err, feishuapi.ErrTooLarge) {
+		err = nil
+	}
+	return entries[i].Token, err
+}

@@ -1,0 +1,39 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/wikisync/wikisync/backends/git/internal/wire"
+	"github.com/wikisync/wikisync/internal/access"
+	"github.com/wikisync/wikisync/internal/fault"
+)
+
+var _ access.Prober = (*backend)(nil)
+
+func (b *backend) Probe(ctx context.Context) []access.Finding {
+	defer b.enter()()
+	branch := b.branch
+	if b.clone != nil {
+		branch = cmp.Or(branch, b.clone.Branch)
+	}
+	branch, head, err := b.remote.Head(ctx, branch)
+	read := access.Finding{Right: access.Read, Err: err, Seen: b.name + " has branch " + branch}
+	if err != nil {
+		return []access.Finding{read}
+	}
+	if head.IsZero() {
+		read.Seen = b.name + " has no branch " + branch + " yet; the first push creates it"
+	}
+
+	certain, err := b.remote.ProbePush(ctx, branch)
+	if _, refused := errors.AsType[*wire.Refusal](err); refused {
+		err = fault.New(fault.Refused, "%w", err).WithHint("point the remote elsewhere with wikisync remote set-url")
+	}
+	write := access.Finding{Right: access.Write, Err: err, Seen: "this user may write the repository", Unproven: !certain}
+	if !certain {
+		write.Seen = "a push may begin; only a real one shows whether rights, branch rules and hooks let it land"
+	}
+	return []access.Finding{read, write}
+}

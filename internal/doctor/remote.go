@@ -1,0 +1,100 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+
+	"github.com/wikisync/wikisync/internal/access"
+	"github.com/wikisync/wikisync/internal/connect"
+	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/setup"
+	"github.com/wikisync/wikisync/syncer"
+)
+
+const remoteCheck subject = "remote"
+
+// remotesOf returns the remotes that a run would use, and whether the folder is bound to them
+// already. The error is why a run would refuse the folder.
+func remotesOf(ctx context.Context, b setup.Bundle) (remotes []syncer.Remote, bound bool, err error) {
+	for _, remote := range b.Remotes {
+		clean, err := connect.Clean(syncer.Remote(remote))
+		if err != nil {
+			return nil, false, err
+		}
+		remotes = append(remotes, clean)
+	}
+	has, err := syncer.New(b.Path, syncer.Options{}).Remotes(ctx)
+	switch {
+	case len(has) > 0:
+		return has, true, checkAgreement(b.Path, has, remotes)
+	case err != nil && (len(remotes) == 0 || !fault.Is(err, fault.NoBundle)):
+		return remotes, false, err
+	case len(remotes) > 0:
+		return remotes, false, checkNew(b.Path, remotes[0])
+	}
+	if remotes, err = connect.Upstream(b.Path); err == nil && len(remotes) == 0 {
+		err = fault.New(fault.NoBundle, "%s is not bound to a remote", b.Path).
+			WithHint("bind it with wikisync sync --remote URL; if it was bound, check that its disk is mounted")
+	}
+	return remotes, false, err
+}
+
+// checkNew tells a folder that is yet to be bound from one whose disk has gone.
+func checkNew(dir string, remote syncer.Remote) error {
+	memory, err := setup.Recall(dir)
+	if err == nil && memory.Bound {
+		return fault.New(fault.NoBundle, "%s was in sync before, and now is missing or has lost its state", dir).
+			WithHint("mount its disk; to download it anew, run wikisync sync %s --remote %s", dir, remote.URL)
+	}
+	return err
+}
+
+func checkAgreement(dir string, has, configured []syncer.Remote) error {
+	for _, want := range configured {
+		if !slices.ContainsFunc(has, func(r syncer.Remote) bool {
+			return r.URL == want.URL && r.Subdir == want.Subdir && (want.Branch == "" || r.Branch == want.Branch)
+		}) {
+			return fault.New(fault.Refused, "%s is bound to %s%s, but the config file says %s", dir, has[0], others(len(has)), want).
+				WithHint("correct the config file, or move the folder with wikisync remote set-url")
+		}
+	}
+	return nil
+}
+
+func checkRemote(ctx context.Context, b setup.Bundle, remote syncer.Remote, scratch string, offline bool) []Check {
+	checks := probe(ctx, b, remote, scratch, offline)
+	for i := range checks {
+		checks[i].Remote = remote.Name
+	}
+	return checks
+}
+
+// probe gives the backend scratch for its state, so that it cannot meet a running sync.
+func probe(ctx context.Context, b setup.Bundle, remote syncer.Remote, scratch string, offline bool) (checks []Check) {
+	backend, _, err := b.Options().Connect(remote, b.Path, scratch)
+	if err != nil {
+		return []Check{remoteCheck.failWith(err)}
+	}
+	defer backend.Close()
+	prober, ok := backend.(access.Prober)
+	if !ok || offline {
+		return []Check{remoteCheck.unknown("%s was not contacted", remote)}
+	}
+	for _, finding := range prober.Probe(ctx) {
+		checks = append(checks, judge(finding))
+	}
+	return checks
+}
+
+func judge(finding access.Finding) Check {
+	s := subject(finding.Right)
+	switch {
+	case finding.Right == access.History && fault.Is(finding.Err, fault.Unsupported):
+		return s.attention("%v", finding.Err).next("%s", fault.Describe(finding.Err).Hint)
+	case finding.Err != nil:
+		return s.failWith(finding.Err)
+	case finding.Unproven:
+		return s.unknown("%s", finding.Seen)
+	}
+	return s.ok("%s", finding.Seen)
+}
