@@ -3,13 +3,16 @@
 package bench
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/wikisync/wikisync/internal/testkit/clitest"
 	"github.com/wikisync/wikisync/internal/testkit/gittest"
+	"github.com/wikisync/wikisync/internal/testkit/wikigen"
 )
 
 // gitLoop is the least that git can do: it commits and pushes only if something changed.
@@ -82,4 +85,38 @@ func folderContenders(b *testing.B) (peers []contender) {
 		check(b, os.Mkdir(peer.dir("hub"), 0o777))
 	}
 	return peers
+}
+
+// llmWiki returns a maker of llm-wiki's command lines, or nil if it is not installed.
+func llmWiki(b *testing.B) func(args ...string) []string {
+	dir, err := filepath.Abs("../interop")
+	check(b, err)
+	node, err := exec.LookPath("node")
+	if _, absent := os.Stat(filepath.Join(dir, "node_modules/@sidleo3/llm-wiki-core")); err != nil || absent != nil {
+		fmt.Println("llm-wiki is left out: it needs Node.js, and npm install in e2e/interop")
+		return nil
+	}
+	return func(args ...string) []string { return append([]string{node, filepath.Join(dir, "peer.mjs")}, args...) }
+}
+
+// BenchmarkOneShotBesideLLMWiki stops at 1,000 concepts and a few rounds, since llm-wiki's
+// sync takes seconds there and grows with the square of the bundle.
+func BenchmarkOneShotBesideLLMWiki(b *testing.B) {
+	size := min(1000, slices.Min(sizes(b)))
+	theirs := llmWiki(b)
+	if theirs == nil {
+		b.SkipNow()
+	}
+	_, url := gitRemote(b, "http")
+	peer := contender{name: "llm-wiki", user: newUser(b)}
+	peer.firstPush, peer.firstPull = theirs("init", peer.dir("a"), url), theirs("clone", peer.dir("b"), url)
+	peer.sync = func(copy string) []string { return theirs("sync", peer.dir(copy)) }
+	contenders, measured := append(lineUp(b, "http", size), peer), results{}
+	for _, c := range contenders {
+		check(b, wikigen.Write(c.dir("a"), size))
+		measured.add(firstPush, c.name, measure(b, c.user, c.firstPush...))
+		measured.add(firstPull, c.name, measure(b, c.user, c.firstPull...))
+	}
+	everyday(b, contenders, measured, 3, wikigen.Path)
+	measured.print(fmt.Sprintf("%d concepts, http remote, beside llm-wiki", size), 0, contenders, firstPush, firstPull, noOp, onePush, onePull)
 }
