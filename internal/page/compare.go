@@ -14,6 +14,8 @@ import (
 const (
 	maxTextSize  = 1 << 20
 	maxTextLines = 20_000
+	// maxBlocks is about a thousand differences.
+	maxBlocks = 2000
 )
 
 // obstacle says why these contents cannot pass through a browser's text box unharmed, or returns "".

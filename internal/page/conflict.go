@@ -62,6 +62,9 @@ func serveConflict(w http.ResponseWriter, r *http.Request, b Bundle) error {
 	if shown.Obstacle == "" {
 		shown.Blocks = compare(d.Base, d.Local, d.Remote)
 	}
+	if len(shown.Blocks) > maxBlocks {
+		shown.Obstacle, shown.Blocks = "large", []block{}
+	}
 	return reply(w, shown)
 }
 

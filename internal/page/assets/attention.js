@@ -38,6 +38,7 @@ export function attentionSection(bundle) {
   }
 
   return data => {
+    if (data.last_error && !data.attention.length) return null;
     const total = kinds => kinds.reduce((sum, kind) => sum + (data.kinds[kind] ?? 0), 0);
     const unlisted = total(Object.keys(data.kinds)) - data.attention.length;
     return h('section', {key: 'attention'}, h('h2', null, t.attention), h('div.card.flush', null,

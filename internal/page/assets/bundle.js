@@ -4,7 +4,7 @@ import {get} from './api.js';
 import {attentionSection} from './attention.js';
 import {h} from './dom.js';
 import {ago, duration, nextRun, visible} from './format.js';
-import {badge, crumbs, fileName, problem, syncButton, title} from './parts.js';
+import {badge, crumbs, fileName, problem, syncButton, title, trouble} from './parts.js';
 import {runsSection} from './runs.js';
 import {t} from './words.js';
 
@@ -19,7 +19,7 @@ export function bundleView(bundle) {
       h('div.heading', null,
         h('div', null, h('div.titled', null, title(visible(bundle)), badge(data.state)), h('p.faint', null, fileName(data.path))),
         syncButton(bundle, '.primary')),
-      data.last_error && problem(data.last_error, t.failures[data.last_error.code] ?? t.states.failed),
+      data.last_error && problem(data.last_error, trouble(data.last_error)),
       data.watch_problem && problem({message: data.watch_problem}, t.watchProblem),
       facts(data), attention(data), runs(data),
     ],
@@ -37,5 +37,5 @@ function facts(data) {
       fact(t.interval, duration(data.interval_seconds)),
       data.budget > 0 && fact(t.calls, t.callsOf(number(data.calls), number(data.budget)),
         h(data.calls > data.budget ? 'progress.over' : 'progress', {'max': data.budget, 'value': data.calls, 'aria-label': t.calls}))),
-    data.budget > 0 && h('p.faint.footnote', null, t.budgetNote, ' ', data.interval_hint && t.stretched));
+    data.budget > 0 && h('p.faint.footnote', null, t.budgetNote, data.interval_hint && t.stretched));
 }

@@ -22,9 +22,9 @@ export default {
   synced: (name, n) => n ? `${name}: synced ${count(n, 'change')}.` : `${name}: nothing new to sync.`,
 
   interval: 'Runs every', failingSince: 'Runs began to fail', watchProblem: 'Edits are noticed late',
-  calls: 'Feishu calls, last 24 hours', callsOf: (used, budget) => `${used} of ${budget}`,
+  calls: 'Feishu calls in 24 h', callsOf: (used, budget) => `${used} of ${budget}`,
   budgetNote: 'The budget is this bundle’s share of poll_budget. It paces the checks for changes; edits and “Sync now” are never held back.',
-  stretched: 'Runs are spaced out to stay within it.',
+  stretched: ' Runs are spaced out to stay within it.',
   attention: 'Needs attention', nothingNeeded: 'Nothing needs you here.', more: n => `and ${n.toLocaleString('en')} more`,
   kinds: {
     'conflict': ['Conflict', 'Both sides changed this file in ways that do not merge. Nothing is lost.'],
@@ -73,11 +73,13 @@ export default {
     gone: 'This file is no longer in conflict.', yourText: 'Your text, which was not saved',
   },
 
-  failures: {
-    'offline': 'The daemon does not answer', 'unreachable': 'The remote cannot be reached', 'timeout': 'The remote took too long',
+  // troubles are why a run failed, and failures why a request did, where that differs.
+  failures: {'offline': 'The daemon does not answer', 'not-found': 'That is no longer there', 'refused': 'That cannot be done yet', 'error': 'That did not work'},
+  troubles: {
+    'unreachable': 'The remote cannot be reached', 'timeout': 'The remote took too long',
     'auth': 'The remote refused the credentials', 'quota': 'Feishu’s quota is used up', 'disk-full': 'The disk is full',
     'paused': 'Syncing is paused', 'remote-rewritten': 'The remote’s history was rewritten', 'overdue': 'A run is overdue',
-    'not-found': 'That is no longer there', 'refused': 'That cannot be done yet', 'error': 'That did not work',
+    'not-found': 'The remote was not found', 'contended': 'The remote is busy', 'error': 'The run failed',
   },
   next: 'Next: ',
 };

@@ -9,9 +9,12 @@ function scaled(seconds) {
   return [seconds / size, unit];
 }
 
+// spaced sets a number apart from Chinese, as the page's own words do.
+const spaced = text => text.replace(/(\d)(\p{Script=Han})/u, '$1 $2').replace('秒钟', '秒');
+
 export function duration(seconds) {
   const [value, unit] = scaled(seconds);
-  return value.toLocaleString(t.language, {style: 'unit', unit, unitDisplay: 'long', maximumFractionDigits: 1});
+  return spaced(value.toLocaleString(t.language, {style: 'unit', unit, unitDisplay: 'long', maximumFractionDigits: 1}));
 }
 
 export const exact = time => new Date(time).toLocaleString(t.language, {dateStyle: 'medium', timeStyle: 'medium'});
@@ -20,7 +23,7 @@ export const exact = time => new Date(time).toLocaleString(t.language, {dateStyl
 function relative(time, now, isClose, close) {
   const seconds = (new Date(time) - new Date(now)) / 1000;
   const [value, unit] = scaled(seconds);
-  return h('time', {datetime: time, title: exact(time)}, isClose(seconds) ? close : new Intl.RelativeTimeFormat(t.language).format(Math.round(value), unit));
+  return h('time', {datetime: time, title: exact(time)}, isClose(seconds) ? close : spaced(new Intl.RelativeTimeFormat(t.language).format(Math.round(value), unit)));
 }
 
 export const ago = (time, now) => time ? relative(time, now, seconds => seconds > -10, t.justNow) : t.never;

@@ -3,7 +3,7 @@
 import {get} from './api.js';
 import {h} from './dom.js';
 import {ago, nextRun, visible} from './format.js';
-import {badge, command, href, kindName, problem, syncButton, title} from './parts.js';
+import {badge, command, href, kindName, problem, syncButton, title, trouble} from './parts.js';
 import {t} from './words.js';
 
 const needsPerson = bundle => bundle.state === 'failed' || bundle.state === 'attention';
@@ -41,6 +41,6 @@ function table({bundles, now}) {
 }
 
 function reason(bundle) {
-  if (bundle.last_error) return t.failures[bundle.last_error.code] ?? bundle.last_error.message;
+  if (bundle.last_error) return trouble(bundle.last_error);
   return Object.entries(bundle.kinds).map(([kind, n]) => n > 1 ? `${kindName(kind)} × ${n}` : kindName(kind)).join(' · ');
 }

@@ -22,7 +22,8 @@ export const explanation = ({message, hint}) => [
   hint && h('p.faint', null, t.next, h('span', {lang: 'en'}, hint)),
 ];
 
-export const headline = failure => t.failures[failure.code] ?? t.failures.error;
+export const trouble = failure => t.troubles[failure.code] ?? t.troubles.error;
+export const headline = failure => t.failures[failure.code] ?? t.troubles[failure.code] ?? t.failures.error;
 
 export const problem = (failure, heading = headline(failure), ...more) =>
   h('div.callout.failed', {key: heading}, h('strong', null, heading), explanation(failure), more);
@@ -37,7 +38,7 @@ export function action(id, label, work, {style = '', busy = t.working, about} = 
 
 export const syncButton = (bundle, style) => action(`sync ${bundle}`, t.syncNow, async () => {
   const outcome = await post('sync', {bundle});
-  if (outcome.error) throw outcome.error;
+  if (outcome.error) return tell({text: trouble(outcome.error), failure: outcome.error});
   tell({text: t.synced(visible(bundle), outcome.changes)});
 }, {style, busy: t.syncing, about: bundle});
 

@@ -3,7 +3,7 @@
 import {get} from './api.js';
 import {h} from './dom.js';
 import {ago, duration} from './format.js';
-import {action, explanation, fileName} from './parts.js';
+import {action, explanation, fileName, trouble} from './parts.js';
 import {t} from './words.js';
 
 const actionName = name => t.actions[name] ?? name;
@@ -34,7 +34,7 @@ function files(changes, total) {
 
 function drawRun(run, now) {
   const moved = Object.entries(run.moved), total = moved.reduce((sum, [, n]) => sum + n, 0);
-  const what = [run.error && (t.failures[run.error.code] ?? t.states.failed), ...moved.map(([name, n]) => t.moved(actionName(name), n))];
+  const what = [run.error && trouble(run.error), ...moved.map(([name, n]) => t.moved(actionName(name), n))];
   const cost = [run.times > 1 && t.inARow(run.times), run.calls && t.callCount(run.calls), duration(Math.max(run.seconds, 0.1))];
   const joined = words => words.filter(Boolean).join(' · ');
   return row(run.id, [

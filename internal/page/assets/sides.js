@@ -17,10 +17,13 @@ export function combine(blocks, picks) {
   return lines.map((line, i) => i < lines.length - 1 && !line.endsWith('\n') ? `${line}\n` : line).join('');
 }
 
+// words keeps a Latin word or a number whole; in Chinese each character stands alone.
+const words = line => line.match(/[\p{Script=Latin}\d]+|.\p{M}*/gsu) ?? [];
+
 // marked highlights what lies between the start and the end that two lines share.
 function marked(line, other) {
   if (other === undefined) return line;
-  const a = [...line], b = [...other], shortest = Math.min(a.length, b.length);
+  const a = words(line), b = words(other), shortest = Math.min(a.length, b.length);
   let start = 0, end = 0;
   while (start < shortest && a[start] === b[start]) start++;
   while (start + end < shortest && a.at(-1 - end) === b.at(-1 - end)) end++;

@@ -71,11 +71,12 @@ export default {
     gone: '这个文件已不再有冲突。', yourText: '你输入的文字（未保存）',
   },
 
-  failures: {
-    'offline': '守护进程没有响应', 'unreachable': '无法连接远端', 'timeout': '远端响应超时',
+  failures: {'offline': '守护进程没有响应', 'not-found': '该项已不存在', 'refused': '暂时无法执行', 'error': '操作未成功'},
+  troubles: {
+    'unreachable': '无法连接远端', 'timeout': '远端响应超时',
     'auth': '远端拒绝了凭据', 'quota': '飞书调用额度已用完', 'disk-full': '磁盘已满',
     'paused': '同步已暂停', 'remote-rewritten': '远端历史被改写', 'overdue': '运行迟迟没有完成',
-    'not-found': '该项已不存在', 'refused': '暂时无法执行', 'error': '操作未成功',
+    'not-found': '找不到远端', 'contended': '远端繁忙', 'error': '运行失败',
   },
   next: '下一步：',
 };

@@ -1,0 +1,283 @@
+//go:build unix
+
+package page_test
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// browser is one headless Chromium for all tests, spoken to through its DevTools pipe.
+type browser struct {
+	process *exec.Cmd
+	profile string
+	in      *os.File
+
+	mu      sync.Mutex
+	lastID  int
+	waiting map[int]chan message
+	// complaints are each tab's uncaught errors and breaches of the content policy.
+	complaints map[string][]string
+}
+
+type message struct {
+	ID        int             `json:"id,omitempty"`
+	SessionID string          `json:"sessionId,omitempty"`
+	Method    string          `json:"method,omitempty"`
+	Params    json.RawMessage `json:"params,omitempty"`
+	Result    json.RawMessage `json:"result,omitempty"`
+	Error     json.RawMessage `json:"error,omitempty"`
+}
+
+// args are the parameters of a DevTools call.
+type args map[string]any
+
+func findChromium() string {
+	if named := os.Getenv("WIKISYNC_TEST_CHROMIUM"); named != "" {
+		return named
+	}
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+func startBrowser(program string) (*browser, error) {
+	profile, err := os.MkdirTemp("", "wikisync-chromium-")
+	commands, in, errIn := os.Pipe()
+	out, replies, errOut := os.Pipe()
+	if err := cmp.Or(err, errIn, errOut); err != nil {
+		return nil, err
+	}
+	defer commands.Close()
+	defer replies.Close()
+	process := exec.Command(program, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--hide-scrollbars", "--remote-debugging-pipe", "--no-proxy-server",
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--user-data-dir="+profile)
+	if os.Geteuid() == 0 {
+		process.Args = append(process.Args, "--no-sandbox") // it will not start as root otherwise
+	}
+	process.ExtraFiles, process.SysProcAttr = []*os.File{commands, replies}, &syscall.SysProcAttr{Setpgid: true}
+	b := &browser{process: process, profile: profile, in: in, waiting: map[int]chan message{}, complaints: map[string][]string{}}
+	go b.read(out)
+	return b, process.Start()
+}
+
+func (b *browser) stop() {
+	_ = syscall.Kill(-b.process.Process.Pid, syscall.SIGKILL)
+	_ = b.process.Wait()
+	_ = os.RemoveAll(b.profile)
+}
+
+func (b *browser) read(out *os.File) {
+	for reader := bufio.NewReader(out); ; {
+		var m message
+		content, err := reader.ReadBytes(0)
+		if err != nil || json.Unmarshal(content[:len(content)-1], &m) != nil {
+			return
+		}
+		b.mu.Lock()
+		if reply := b.waiting[m.ID]; reply != nil {
+			reply <- m
+		} else if m.Method == "Runtime.exceptionThrown" || m.Method == "Log.entryAdded" && strings.Contains(string(m.Params), `"source":"security"`) {
+			b.complaints[m.SessionID] = append(b.complaints[m.SessionID], string(m.Params))
+		}
+		b.mu.Unlock()
+	}
+}
+
+func (b *browser) call(session, method string, params args, result any) error {
+	encoded, _ := json.Marshal(params)
+	reply := make(chan message, 1)
+	b.mu.Lock()
+	b.lastID++
+	id := b.lastID
+	b.waiting[id] = reply
+	b.mu.Unlock()
+	content, _ := json.Marshal(message{ID: id, SessionID: session, Method: method, Params: encoded})
+	if _, err := b.in.Write(append(content, 0)); err != nil {
+		return err
+	}
+	select {
+	case m := <-reply:
+		if m.Error != nil {
+			return fmt.Errorf("%s: %s", method, m.Error)
+		} else if result == nil {
+			return nil
+		}
+		return json.Unmarshal(m.Result, result)
+	case <-time.After(patience):
+		return fmt.Errorf("%s: Chromium did not answer", method)
+	}
+}
+
+// The browser starts for the first test that needs it, and stops after the last that is using it.
+var shared struct {
+	sync.Mutex
+	browser *browser
+	users   int
+}
+
+func useBrowser(t *testing.T) *browser {
+	program := findChromium()
+	if program == "" {
+		t.Skip("no Chromium was found: install chromium, or set WIKISYNC_TEST_CHROMIUM to a Chrome program")
+	}
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.users == 0 {
+		var err error
+		shared.browser, err = startBrowser(program)
+		must(t, err)
+	}
+	shared.users++
+	t.Cleanup(func() {
+		shared.Lock()
+		defer shared.Unlock()
+		if shared.users--; shared.users == 0 {
+			shared.browser.stop()
+		}
+	})
+	return shared.browser
+}
+
+// inParallel claims the browser while the test waits for its turn, so that it starts only once.
+func inParallel(t *testing.T) {
+	useBrowser(t)
+	t.Parallel()
+}
+
+// tab is a window with storage and downloads of its own.
+type tab struct {
+	t                  *testing.T
+	browser            *browser
+	session, downloads string
+}
+
+func newTab(t *testing.T, languages string) *tab {
+	b := useBrowser(t)
+	var made struct{ BrowserContextID, TargetID, SessionID string }
+	p := &tab{t: t, browser: b, downloads: t.TempDir()}
+	must(t, b.call("", "Target.createBrowserContext", args{}, &made))
+	must(t, b.call("", "Browser.setDownloadBehavior", args{"behavior": "allow", "browserContextId": made.BrowserContextID, "downloadPath": p.downloads}, nil))
+	must(t, b.call("", "Target.createTarget", args{"url": "about:blank", "browserContextId": made.BrowserContextID}, &made))
+	must(t, b.call("", "Target.attachToTarget", args{"targetId": made.TargetID, "flatten": true}, &made))
+	p.session = made.SessionID
+	p.do("Runtime.enable", args{})
+	p.do("Log.enable", args{})
+	p.do("Emulation.setFocusEmulationEnabled", args{"enabled": true})
+	p.do("Emulation.setUserAgentOverride", args{"userAgent": "wikisync tests", "acceptLanguage": languages})
+	p.resize(1100, 800)
+	t.Cleanup(func() {
+		_ = b.call("", "Target.disposeBrowserContext", args{"browserContextId": made.BrowserContextID}, nil)
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		for _, complaint := range b.complaints[p.session] {
+			t.Errorf("the browser complained: %s", complaint)
+		}
+	})
+	return p
+}
+
+func (p *tab) do(method string, params args) {
+	p.t.Helper()
+	must(p.t, p.browser.call(p.session, method, params, nil))
+}
+
+func (p *tab) open(url string) { p.do("Page.navigate", args{"url": url}) }
+
+func (p *tab) resize(width, height int) {
+	p.do("Emulation.setDeviceMetricsOverride", args{"width": width, "height": height, "deviceScaleFactor": 1.5, "mobile": false})
+}
+
+// eval returns an expression's value as a string, or why it has none. Each %s in it is a quoted value.
+func (p *tab) eval(expression string, values ...any) string {
+	for i, value := range values {
+		values[i], _ = json.Marshal(value)
+	}
+	var reply struct {
+		Result struct{ Value, Description string }
+	}
+	script := "(async () => String(await (" + fmt.Sprintf(expression, values...) + ")))()"
+	if err := p.browser.call(p.session, "Runtime.evaluate", args{"expression": script, "awaitPromise": true}, &reply); err != nil {
+		return err.Error()
+	}
+	return reply.Result.Value + reply.Result.Description
+}
+
+func (p *tab) until(expression string, values ...any) {
+	p.t.Helper()
+	for deadline := time.Now().Add(patience); ; time.Sleep(pause) {
+		got := p.eval(expression, append([]any{}, values...)...)
+		if got == "true" {
+			return
+		} else if time.Now().After(deadline) {
+			p.t.Fatalf("%s %q is %s; the page says:\n%s", expression, values, got, p.eval("document.body.innerText"))
+		}
+	}
+}
+
+func (p *tab) sees(texts ...string) {
+	p.t.Helper()
+	p.until("%s.every(text => document.body.innerText.includes(text))", texts)
+}
+
+// click presses the mouse on the first idle control whose label starts with label.
+func (p *tab) click(label string) {
+	p.t.Helper()
+	const find = "[...document.querySelectorAll('a, button:not([aria-disabled]), label, summary')].find(e => (e.ariaLabel ?? e.innerText).startsWith(%s))"
+	p.until("(window.target = "+find+") !== undefined", label)
+	var x, y float64
+	_, err := fmt.Sscan(p.eval("(target.scrollIntoView({block: 'center'}), (r => `${r.x + r.width / 2} ${r.y + r.height / 2}`)(target.getBoundingClientRect()))"), &x, &y)
+	must(p.t, err)
+	for _, kind := range []string{"mousePressed", "mouseReleased"} {
+		p.do("Input.dispatchMouseEvent", args{"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1})
+	}
+}
+
+func (p *tab) press(key string) {
+	code := map[string]int{"Tab": 9, "Enter": 13, "ArrowDown": 40}[key]
+	p.do("Input.dispatchKeyEvent", args{"type": "keyDown", "key": key, "windowsVirtualKeyCode": code, "text": map[string]string{"Enter": "\r"}[key]})
+	p.do("Input.dispatchKeyEvent", args{"type": "keyUp", "key": key, "windowsVirtualKeyCode": code})
+}
+
+// tabTo presses Tab until the focus is on a control whose label starts with label.
+func (p *tab) tabTo(label string) {
+	p.t.Helper()
+	for range 30 {
+		if p.press("Tab"); p.eval("(e => e !== document.body && (e.ariaLabel ?? (e.labels?.[0] ?? e).innerText).startsWith(%s))(document.activeElement)", label) == "true" {
+			return
+		}
+	}
+	p.t.Fatalf("the keyboard does not reach %q", label)
+}
+
+// write types at the end of a field.
+func (p *tab) write(id, text string) {
+	p.t.Helper()
+	p.until("(e => (e.focus(), e.setSelectionRange(e.value.length, e.value.length), true))(document.getElementById(%s))", id)
+	p.do("Input.insertText", args{"text": text})
+}
+
+func (p *tab) downloaded(pattern string) (path string) {
+	p.t.Helper()
+	eventually(p.t, pattern+" is downloaded", func() bool {
+		found, _ := filepath.Glob(filepath.Join(p.downloads, pattern))
+		partial, _ := filepath.Glob(filepath.Join(p.downloads, "*.crdownload"))
+		path = cmp.Or(found...)
+		return path != "" && len(partial) == 0
+	})
+	return path
+}

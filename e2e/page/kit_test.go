@@ -1,0 +1,198 @@
+//go:build unix
+
+// Package page_test uses the real daemon's status page in headless Chromium.
+package page_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/wikisync/wikisync/internal/testkit/clitest"
+	"github.com/wikisync/wikisync/internal/testkit/gittest"
+)
+
+func TestMain(m *testing.M) { clitest.Main(m) }
+
+const (
+	// patience only keeps a test that has failed from waiting forever.
+	patience = time.Minute
+	pause    = 40 * time.Millisecond
+	// onRequest are settings under which only the start and a request cause a run.
+	onRequest = "schedule = '@every 24h'\nwatch = false\n"
+	anyPort   = "listen = '127.0.0.1:0'\n"
+)
+
+type files map[string]string
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %.300q, want %.300q", what, fmt.Sprint(got), fmt.Sprint(want))
+	}
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(pause) {
+		if time.Now().After(deadline) {
+			t.Fatalf("never saw that %s", what)
+		}
+	}
+}
+
+// host is a machine whose daemon serves the page.
+type host struct {
+	*clitest.User
+	t       *testing.T
+	bundles []string
+	process *exec.Cmd
+	// link is what wikisync ui printed: origin, and token in its fragment.
+	link, origin, token string
+}
+
+func newHost(t *testing.T, env ...string) *host {
+	h := &host{User: clitest.NewUser(t, env...), t: t}
+	t.Cleanup(func() {
+		if h.process != nil {
+			_ = h.process.Wait() // it was killed when the test ended
+		}
+	})
+	return h
+}
+
+func (h *host) register(name, url string) (dir string) {
+	dir = filepath.Join(h.Home, name)
+	h.bundles = append(h.bundles, fmt.Sprintf("[[bundle]]\nname = %q\npath = %q\n[[bundle.remote]]\nurl = %q\n", name, dir, url))
+	return dir
+}
+
+func (h *host) configure(settings string) {
+	clitest.Write(h.t, h.Home, ".config/wikisync/config.toml", settings+strings.Join(h.bundles, ""))
+}
+
+func (h *host) start(settings string) {
+	h.configure(settings)
+	log, err := os.Create(filepath.Join(h.Home, "log"))
+	must(h.t, err)
+	defer log.Close()
+	h.process = h.Command("daemon", "--verbose")
+	h.process.Stderr = log
+	must(h.t, h.process.Start())
+	eventually(h.t, "the daemon has started", func() bool { return strings.Contains(clitest.Read(h.t, h.Home, "log"), "msg=started") })
+}
+
+// serve starts the daemon, gets a link, and waits for each bundle's first run.
+func (h *host) serve(settings string) {
+	h.start(settings)
+	h.link = strings.TrimSpace(h.Run("ui").Want(0).Stdout)
+	h.origin, h.token, _ = strings.Cut(h.link, "/#token=")
+	eventually(h.t, "every bundle has run", func() bool {
+		_, body := h.ask("GET /page/overview", "")
+		return strings.Contains(body, `"bundles"`) && !strings.Contains(body, `"pending"`) && !strings.Contains(body, `"running":true`)
+	})
+}
+
+func (h *host) stop() {
+	must(h.t, h.process.Process.Signal(syscall.SIGTERM))
+	must(h.t, h.process.Wait())
+	h.process = nil
+}
+
+// ask sends the link's token, unless header has another.
+func (h *host) ask(route, body string, header ...string) (int, string) {
+	h.t.Helper()
+	method, path, _ := strings.Cut(route, " ")
+	request, err := http.NewRequest(method, h.origin+path, strings.NewReader(body))
+	must(h.t, err)
+	request.Header.Set("Authorization", "Bearer "+h.token)
+	for pair := range slices.Chunk(header, 2) {
+		if request.Header.Set(pair[0], pair[1]); pair[0] == "Host" {
+			request.Host = pair[1]
+		}
+	}
+	response, err := (&http.Client{Timeout: patience, Transport: &http.Transport{DisableKeepAlives: true}}).Do(request)
+	must(h.t, err)
+	defer response.Body.Close()
+	content, err := io.ReadAll(response.Body)
+	must(h.t, err)
+	return response.StatusCode, string(content)
+}
+
+func (h *host) get(route string, into any) {
+	h.t.Helper()
+	status, body := h.ask("GET "+route, "")
+	if status != http.StatusOK || json.Unmarshal([]byte(body), into) != nil {
+		h.t.Fatalf("%s: %d %s", route, status, body)
+	}
+}
+
+// wiki is a bundle of the host's, on a Git remote that a teammate shares.
+type wiki struct {
+	*host
+	dir, bare, teammate string
+}
+
+func (h *host) wiki(name string, base files) wiki {
+	w := wiki{host: h, bare: gittest.NewBare(h.t), teammate: filepath.Join(h.Home, "teammate", name)}
+	w.dir = h.register(name, w.bare)
+	w.publish(base)
+	h.Run("sync", w.dir, "--remote", w.bare).Want(0)
+	return w
+}
+
+func (w wiki) edit(changes files) {
+	for path, content := range changes {
+		clitest.Write(w.t, w.dir, path, content)
+	}
+}
+
+func (w wiki) remove(paths ...string) {
+	for _, path := range paths {
+		must(w.t, os.Remove(filepath.Join(w.dir, path)))
+	}
+}
+
+func (w wiki) publish(changes files) {
+	for path, content := range changes {
+		clitest.Write(w.t, w.teammate, path, content)
+	}
+	w.Run("sync", w.teammate, "--remote", w.bare).Want(0)
+}
+
+func (w wiki) published(path string) string {
+	content, _ := gittest.Command(w.bare, "show", "main:"+path).Output()
+	return string(content)
+}
+
+// agreesOn checks that the folder and the remote both hold content.
+func (w wiki) agreesOn(path, content string) {
+	w.t.Helper()
+	equal(w.t, path+" in the folder", clitest.Read(w.t, w.dir, path), content)
+	equal(w.t, path+" on the remote", w.published(path), content)
+}
+
+// disputed serves one bundle, "wiki", in which both sides have edited base.
+func disputed(t *testing.T, base, local, remote files) wiki {
+	w := newHost(t).wiki("wiki", base)
+	w.edit(local)
+	w.publish(remote)
+	w.serve(onRequest + anyPort)
+	return w
+}
