@@ -3,7 +3,7 @@
 set -eu
 program=$1 prefix=$2
 # Make hands over PREFIX=~/.local with the tilde unexpanded.
-case $prefix in "~" | "~/"*) prefix=$HOME${prefix#"~"} ;; esac
+case $prefix in \~ | \~/*) prefix=$HOME${prefix#?} ;; esac
 
 umask 022
 mkdir -p "$prefix/bin"
