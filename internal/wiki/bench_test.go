@@ -20,7 +20,7 @@ func BenchmarkSearch(b *testing.B) {
 	}
 	bundle := syncer.New(dir, syncer.Options{})
 	for name, watch := range map[string]bool{"watched": true, "scanned": false} {
-		for _, text := range []string{"4242", "orders revenue ledger"} {
+		for _, text := range []string{"4242", "orders revenue ledger", "Concept 000007"} {
 			b.Run(name+"/"+text, func(b *testing.B) {
 				w := wiki.New(bundle, wiki.Options{Watch: watch})
 				defer w.Close()
