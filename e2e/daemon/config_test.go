@@ -58,11 +58,11 @@ func TestCredentialsComeByReference(t *testing.T) {
 	clitest.Write(t, h.Home, "token", "wrong\n")
 	h.configure(rarely, "git_username = 'me'\ngit_token = 'file:~/token'", h.bundle("wiki", server.URL(m.bare)))
 	h.start()
-	if report := h.sync("wiki"); report.Error == nil || report.Error.Code != "auth" {
+	if report := h.sync(); report.Error == nil || report.Error.Code != "auth" {
 		t.Fatalf("%+v", report)
 	}
 	clitest.Write(t, h.Home, "token", "right\n")
-	if report := h.sync("wiki"); report.State != syncer.StateSynced {
+	if report := h.sync(); report.State != syncer.StateSynced {
 		t.Fatalf("%+v", report)
 	}
 	h.Run("sync", "wiki").Want(0)
@@ -79,7 +79,7 @@ func TestReloadTakesAGoodFileAndKeepsOutABadOne(t *testing.T) {
 		wrong := h.statuses().ConfigError
 		return wrong != nil && strings.Contains(wrong.Message, "line 1:")
 	})
-	if h.sync("wiki").State != syncer.StateSynced || h.metric("wikisync_config_ok") != 0 {
+	if h.sync().State != syncer.StateSynced || h.metric("wikisync_config_ok") != 0 {
 		t.Fatal("the old config is not in force")
 	}
 	h.configure(good)

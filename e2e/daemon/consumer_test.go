@@ -24,12 +24,12 @@ func TestAConsumerIsNeverLeftStale(t *testing.T) {
 	c.expect("drafts/x.md", gone)
 
 	m.publish("a.md", "pulled\n")
-	h.sync("wiki")
+	h.sync()
 	c.expect("a.md", "pulled\n")
 
 	clitest.Write(t, h.dir, "a.md", "edited\n")
 	c.expect("a.md", "edited\n")
-	eventually(t, "the edit is pushed", m.has("a.md", "edited\n"))
+	eventually(t, "the edit is pushed", m.hasPage("edited\n"))
 
 	clitest.Write(t, h.dir, ".gitignore", "drafts/\n")
 	clitest.Write(t, h.dir, "drafts/x.md", "ignored\n")
@@ -38,12 +38,12 @@ func TestAConsumerIsNeverLeftStale(t *testing.T) {
 	m.Run("sync", m.dir).Want(0)
 	m.Run("delete", "-b", m.dir, "docs/b.md", "--plan", "plan.json").Want(0)
 	m.Run("apply", "-b", m.dir, "plan.json").Want(0)
-	h.sync("wiki")
+	h.sync()
 	c.expect("docs/b.md", gone)
 
 	c.hangUp()
 	clitest.Write(t, h.dir, "a.md", "while away\n")
-	eventually(t, "the edit is pushed", m.has("a.md", "while away\n"))
+	eventually(t, "the edit is pushed", m.hasPage("while away\n"))
 	c.connect(c.events[len(c.events)-1].Cursor)
 	c.expect("a.md", "while away\n")
 	if c.saw(notify.Reset, "")() {
@@ -58,7 +58,7 @@ func TestAConsumerIsNeverLeftStale(t *testing.T) {
 	}
 	h.start()
 	c.expect("a.md", "while dead\n")
-	eventually(t, "the edit made while stopped is pushed", m.has("a.md", "while dead\n"))
+	eventually(t, "the edit made while stopped is pushed", m.hasPage("while dead\n"))
 }
 
 func TestEditsAreReportedWhileTheRemoteHangsAndStopIsClean(t *testing.T) {
@@ -85,7 +85,7 @@ func TestCommandsTellADaemonThatDoesNotWatch(t *testing.T) {
 	h.socket = filepath.Join(h.Home, "unusual.sock")
 	h.configure(rarely, "watch = false", h.bundle("wiki", m.bare))
 	h.start("--socket", h.socket)
-	h.sync("wiki")
+	h.sync()
 	c := h.consumer()
 	c.expect("a.md", "first\n")
 	m.publish("a.md", "by a command\n")
@@ -110,7 +110,7 @@ func TestOwnWritesAndLitterStartNoRun(t *testing.T) {
 	h.serve(rarely, m.bare)
 	c := h.consumer()
 	m.publish("new/deep/c.md", "pulled\n")
-	h.sync("wiki")
+	h.sync()
 	clitest.Write(t, h.dir, ".a.md.swp", "litter")
 	eventually(t, "the litter is reported", c.saw(notify.Invalidate, ".a.md.swp"))
 	if status := h.status(); h.metric("wikisync_runs_total") != 2 || status.Running || status.NextRun.Sub(*status.LastSuccess).Hours() < 1 {
@@ -150,7 +150,7 @@ func TestDaemonForAFolderWithEventsAndCurl(t *testing.T) {
 		}
 		_ = reader.Process.Kill()
 		_ = reader.Wait()
-		eventually(t, "the edit is pushed", m.has("a.md", reader.Path))
+		eventually(t, "the edit is pushed", m.hasPage(reader.Path))
 	}
 	eventually(t, "closed streams are let go", func() bool { return h.metric("wikisync_subscribers") == 0 })
 }

@@ -43,7 +43,7 @@ func TestARemotesRefusalBacksOffAndIsNoPause(t *testing.T) {
 	h := newHost(t, drive.Env()...)
 	h.serve(rarely, drive.Remote())
 	drive.Before(drivetest.Fail(drivetest.List, -1, &drivetest.Fault{Status: http.StatusBadRequest, Code: 1061002, Message: "params error"}))
-	if report := h.sync("wiki"); report.State != syncer.StateFailed || report.Error.Code != "refused" || len(report.Attention) > 0 {
+	if report := h.sync(); report.State != syncer.StateFailed || report.Error.Code != "refused" || len(report.Attention) > 0 {
 		t.Errorf("%+v", report)
 	}
 }

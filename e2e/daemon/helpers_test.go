@@ -78,9 +78,10 @@ func (m *team) publish(path, content string) {
 	m.Run("sync", m.dir).Want(0)
 }
 
-func (m *team) has(path, content string) func() bool {
+// hasPage reports whether a.md on the remote holds content.
+func (m *team) hasPage(content string) func() bool {
 	return func() bool {
-		got, _ := gittest.Command(m.bare, "show", "main:"+path).Output()
+		got, _ := gittest.Command(m.bare, "show", "main:a.md").Output()
 		return string(got) == content
 	}
 }
@@ -125,7 +126,7 @@ func (h *host) start(args ...string) {
 	h.process = h.Command(append([]string{"daemon"}, args...)...)
 	h.process.Stderr = log
 	must(h.t, h.process.Start())
-	eventually(h.t, "the daemon answers", h.answers("/healthz", http.StatusOK))
+	eventually(h.t, "the daemon answers", h.answers("/healthz"))
 }
 
 // serve starts a daemon for one bundle, and waits for its first run.
@@ -133,7 +134,7 @@ func (h *host) serve(settings, url string) {
 	h.t.Helper()
 	h.configure(settings, h.bundle("wiki", url))
 	h.start()
-	eventually(h.t, "the daemon is ready", h.answers("/readyz", http.StatusOK))
+	eventually(h.t, "the daemon is ready", h.answers("/readyz"))
 }
 
 func (h *host) kill() {
@@ -175,16 +176,16 @@ func (h *host) call(method, route string) (int, string) {
 	}}, method, "http://wikisync"+route, "")
 }
 
-func (h *host) answers(route string, want int) func() bool {
+func (h *host) answers(route string) func() bool {
 	return func() bool {
 		status, _ := h.call(http.MethodGet, route)
-		return status == want
+		return status == http.StatusOK
 	}
 }
 
-func (h *host) sync(name string) (report syncer.Report) {
+func (h *host) sync() (report syncer.Report) {
 	h.t.Helper()
-	status, body := h.call(http.MethodPost, "/v1/bundles/"+name+"/sync")
+	status, body := h.call(http.MethodPost, "/v1/bundles/wiki/sync")
 	if err := json.Unmarshal([]byte(body), &report); err != nil || status != http.StatusOK {
 		h.t.Fatalf("sync: %d %s", status, body)
 	}

@@ -56,7 +56,7 @@ func TestAVanishedFolderPausesAndResumes(t *testing.T) {
 	must(t, os.Mkdir(h.dir, 0o777))
 	h.kill()
 	h.start()
-	if report := h.sync("wiki"); report.State != syncer.StateAttention || report.Attention[0].Kind != syncer.KindPaused {
+	if report := h.sync(); report.State != syncer.StateAttention || report.Attention[0].Kind != syncer.KindPaused {
 		t.Errorf("after a restart: %+v", report)
 	}
 	h.Run("sync", "wiki").Want(1)
@@ -73,7 +73,7 @@ func TestAConfigThatDisagreesWithTheFolderPauses(t *testing.T) {
 	h.Run("sync", h.dir, "--remote", m.bare).Want(0)
 	h.configure(h.bundle("wiki", other))
 	h.start()
-	got := h.sync("wiki").Attention
+	got := h.sync().Attention
 	if len(got) != 1 || got[0].Kind != syncer.KindPaused || !strings.Contains(got[0].Message, m.bare) || !strings.Contains(got[0].Message, other) {
 		t.Fatalf("%+v", got)
 	}
@@ -86,7 +86,7 @@ func TestAnOutageShowsEverywhereAndEnds(t *testing.T) {
 	webhook, heard := alerts(t)
 	h.configure(often, "workers = 1\ntimeout = '1h'\nrun_timeout = '20s'\nstale_after = '500ms'", webhook, h.bundle("wiki", server.URL(m.bare)), h.bundle("other", healthy.bare))
 	h.start()
-	eventually(t, "all is ready", h.answers("/readyz", http.StatusOK))
+	eventually(t, "all is ready", h.answers("/readyz"))
 
 	server.Intercept(gittest.Status(http.StatusBadGateway))
 	clitest.Write(t, h.dir, "a.md", "during the outage\n")
@@ -116,9 +116,9 @@ func TestAnOutageShowsEverywhereAndEnds(t *testing.T) {
 	healthy.publish("a.md", "unhindered\n")
 	eventually(t, "the other bundle syncs", holds(filepath.Join(h.Home, "other"), "a.md", "unhindered\n"))
 	close(release)
-	eventually(t, "the edit is pushed", m.has("a.md", "during the outage\n"))
+	eventually(t, "the edit is pushed", m.hasPage("during the outage\n"))
 	eventually(t, "the recovery is told", func() bool { return heard() == "wiki failing, wiki recovered" })
-	eventually(t, "all is ready", h.answers("/readyz", http.StatusOK))
+	eventually(t, "all is ready", h.answers("/readyz"))
 }
 
 func TestAttentionReachesHookAlertAndStream(t *testing.T) {
@@ -140,7 +140,7 @@ func TestAttentionReachesHookAlertAndStream(t *testing.T) {
 	must(t, os.Remove(filepath.Join(h.dir, "docs/b.md")))
 	eventually(t, "on_attention gets the event", logged("attention", `"kind":"missing-local"`))
 	eventually(t, "the stream has it", c.saw(notify.Attention, ""))
-	h.sync("wiki")
+	h.sync()
 	if h.metric(`wikisync_attention{bundle="wiki",kind="missing-local"}`) != 1 {
 		t.Error("the metrics do not show it")
 	}
@@ -170,7 +170,7 @@ func TestARejectedPushWaitsWhilePullsGoOn(t *testing.T) {
 	m.publish("docs/b.md", "pulled all the same\n")
 	eventually(t, "pulls go on", holds(h.dir, "docs/b.md", "pulled all the same\n"))
 	clitest.Write(t, h.dir, "c.md", "an edit tries again\n")
-	eventually(t, "the refused edit is pushed", m.has("a.md", "refused\n"))
+	eventually(t, "the refused edit is pushed", m.hasPage("refused\n"))
 }
 
 func TestFeishuPollsStretchButPushesDoNot(t *testing.T) {
@@ -189,7 +189,7 @@ func TestFeishuPollsStretchButPushesDoNot(t *testing.T) {
 	clitest.Write(t, h.dir, "a.md", "pushed\n")
 	eventually(t, "the edit is pushed", func() bool { return drive.Files()["a.md"] == "pushed\n" })
 	drive.Put("b.md", "asked for\n")
-	if h.sync("wiki"); !holds(h.dir, "b.md", "asked for\n")() || h.metric("wikisync_api_calls_total") == 0 {
+	if h.sync(); !holds(h.dir, "b.md", "asked for\n")() || h.metric("wikisync_api_calls_total") == 0 {
 		t.Error("a requested run did not walk the folder")
 	}
 }
@@ -205,7 +205,7 @@ func TestManyRunsLeaveNothingBehind(t *testing.T) {
 		next.ServeHTTP(answer, r)
 		next.ServeHTTP(w, r)
 	})
-	h.sync("wiki")
+	h.sync()
 	var requests atomic.Int64
 	server.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if requests.Add(1)%200 == 0 {
@@ -219,7 +219,7 @@ func TestManyRunsLeaveNothingBehind(t *testing.T) {
 	eventually(t, "the shorter deadline is in force", func() bool { return requests.Load() > 0 })
 	measure := func(runs int) (figures [4]float64) {
 		for range runs {
-			h.sync("wiki")
+			h.sync()
 		}
 		for i, name := range []string{"go_goroutines", "process_open_fds", "go_gc_heap_live_bytes"} {
 			figures[i] = h.metric(name)

@@ -53,8 +53,8 @@ func unless(ok bool, format string, args ...any) error {
 	return fmt.Errorf(format, args...)
 }
 
-func between(value, low, high int64) error {
-	return unless(value >= low && value <= high, "%d is not from %d to %d", value, low, high)
+func upTo(value, high int64) error {
+	return unless(value >= 0 && value <= high, "%d is not from 0 to %d", value, high)
 }
 
 func oneOf(value *string, choices ...string) error {
@@ -66,9 +66,9 @@ func oneOf(value *string, choices ...string) error {
 func (c *Config) settle() *flaw {
 	_, isActive := c.Named(c.Active)
 	if wrong := cmp.Or(firstFlaw(0,
-		rule{"version", between(int64(c.Version), 0, Format)},
+		rule{"version", upTo(int64(c.Version), Format)},
 		rule{"active", unless(c.Active == "" || isActive, "no bundle is named %q", c.Active)},
-		rule{"workers", between(int64(c.Workers), 0, maxWorkers)},
+		rule{"workers", upTo(int64(c.Workers), maxWorkers)},
 		rule{"token", c.Token.check()},
 		rule{"webhook_secret", c.WebhookSecret.check()},
 		rule{"listen", c.CheckListen()},
@@ -114,9 +114,9 @@ func (s *Settings) check(bundle int) *flaw {
 		rule{"stale_after", s.StaleAfter.check()},
 		rule{"hook_timeout", s.HookTimeout.check()},
 		rule{"timeout", s.Timeout.check()},
-		rule{"keep_days", between(int64(s.KeepDays), 0, MaxKeepDays)},
-		rule{"max_file_size", between(int64(s.MaxFileSize), 0, maxSize)},
-		rule{"poll_budget", between(int64(s.PollBudget), 0, maxPollBudget)},
+		rule{"keep_days", upTo(int64(s.KeepDays), MaxKeepDays)},
+		rule{"max_file_size", upTo(int64(s.MaxFileSize), maxSize)},
+		rule{"poll_budget", upTo(int64(s.PollBudget), maxPollBudget)},
 		rule{"identity", oneOf(&s.Identity, "auto", "bot", "user")},
 		rule{"git_token", s.GitToken.check()},
 		rule{"feishu_app_secret", s.FeishuAppSecret.check()},

@@ -131,7 +131,9 @@ func TestEditsKeepEverythingElse(t *testing.T) {
 		expect(strings.Replace(sample, "keep_days", "active = 'handbook'\nkeep_days", 1))
 
 		must(t, Remove(t.Context(), path, "handbook"))
-		rest := sample[:strings.Index(sample, "[[bundle]]")] + sample[strings.Index(sample, "# The other"):]
+		head, _, _ := strings.Cut(sample, "[[bundle]]")
+		_, tail, _ := strings.Cut(sample, "# The other")
+		rest := head + "# The other" + tail
 		expect(rest)
 
 		must(t, Add(t.Context(), path, Bundle{Name: "it's", Path: "/new", Settings: Settings{Schedule: "@daily"}, Remotes: []Remote{{URL: "feishu:x"}}}))
