@@ -3,11 +3,14 @@
 package page_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
 
 	"github.com/wikisync/wikisync/internal/testkit/clitest"
+	"github.com/wikisync/wikisync/internal/testkit/drivetest"
+	"github.com/wikisync/wikisync/syncer"
 )
 
 func TestAConflictIsSettledByKeyboard(t *testing.T) {
@@ -31,7 +34,9 @@ func TestAConflictIsSettledByKeyboard(t *testing.T) {
 	p.press("Enter")
 	p.sees("Settled and synced.", "Nothing needs you here.")
 	w.agreesOn("a.md", "at 7:00 daily\n")
-	w.Run("restore", "a.md", "--bundle", "wiki").Want(0)
+	var history syncer.History
+	w.Run("history", "a.md", "--bundle", "wiki", "--json").Want(0).Decode(&history)
+	w.Run("restore", "a.md", "--bundle", "wiki", "--version", history.Versions[0].ID).Want(0)
 	equal(t, "the side that lost", clitest.Read(t, w.dir, "a.md"), "at 8:00 daily\n")
 }
 
@@ -176,4 +181,29 @@ func TestAnEmptiedFileIsEditedInTheRemotesLayout(t *testing.T) {
 	p.click("Save and sync")
 	p.sees("Settled and synced.")
 	w.agreesOn("a.md", full+"One more.\r\n")
+}
+
+func TestABridgeIsSettledWithTheRemoteInDispute(t *testing.T) {
+	inParallel(t)
+	p, drive := newTab(t, "en"), drivetest.New(t, drivetest.Options{SkipSeconds: true})
+	w := newHost(t, drive.Env()...).wiki("wiki", files{"a.md": "base\n", "b.md": "kept\n"})
+	w.Run("remote", "add", "drive", drive.Remote(), "--bundle", w.dir).Want(0)
+	w.Run("sync", w.dir).Want(0)
+	w.bundles[0] += fmt.Sprintf("[[bundle.remote]]\nname = 'drive'\nurl = %q\n", drive.Remote())
+	w.publish(files{"a.md": "from Git\n"})
+	drive.Put("a.md", "from Drive\n")
+	drive.Remove("b.md")
+	w.serve(onRequest + anyPort)
+	p.open(w.link + "&bundle=wiki")
+	p.sees("Missing on the remote")
+	p.click("Restore: b.md")
+	p.sees("Restored.")
+	equal(t, "the restored file on Drive", drive.Files()["b.md"], "kept\n")
+	p.click("Compare and settle")
+	p.sees("Remote (drive)", "from Git", "from Drive")
+	p.click("Combine or edit")
+	p.click("Save and sync")
+	p.sees("Settled and synced.", "Nothing needs you here.")
+	w.agreesOn("a.md", "from Git\nfrom Drive\n")
+	equal(t, "the settled file on Drive", drive.Files()["a.md"], "from Git\nfrom Drive\n")
 }

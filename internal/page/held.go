@@ -35,7 +35,7 @@ func serveRestore(w http.ResponseWriter, r *http.Request, b Bundle) error {
 	})
 }
 
-// checkHeld stops a click on an outdated page: restoring a file that is not held would roll it back.
+// checkHeld stops a click on an outdated page from bringing back a file that a plan has since deleted.
 func checkHeld(ctx context.Context, engine *syncer.Bundle, path string) error {
 	report, err := engine.Sync(ctx, syncer.Request{DryRun: true, Offline: true})
 	held := func(item syncer.Attention) bool { return item.Path == path && slices.Contains(restorable, item.Kind) }
