@@ -9,6 +9,7 @@ import (
 
 	"github.com/wikisync/wikisync/internal/config"
 	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/names"
 )
 
 const configCheck subject = "config"
@@ -26,7 +27,7 @@ func checkConfig(c *config.Config, bundles int) []Check {
 		checkSecret("token", c.Token), checkSecret("webhook_secret", c.WebhookSecret),
 		checkSecret("alert.url", c.Alert.URL), checkSecret("alert.secret", c.Alert.Secret))
 	if openToAll(c.File, 0o002) {
-		findings = append(findings, configCheck.attention("every user may edit %s, and so run programs through its hooks", c.File).next("chmod o-w %s", c.File))
+		findings = append(findings, configCheck.attention("every user may edit %s, and so run programs through its hooks", c.File).next("chmod o-w %s", names.ShellWord(c.File)))
 	}
 	if bundles == 0 {
 		findings = append(findings, configCheck.attention("%s names no bundle, and the current folder is not inside one", c.File).
@@ -76,7 +77,7 @@ func checkSecret(key string, secret config.Secret) []Check {
 
 func checkPrivate(key string, secret config.Secret) []Check {
 	if file, ok := strings.CutPrefix(string(secret), "file:"); ok && openToAll(file, 0o004) {
-		return []Check{configCheck.attention("%s: the mode of %s lets every user read it", key, file).next("chmod o-rwx %s", file)}
+		return []Check{configCheck.attention("%s: the mode of %s lets every user read it", key, file).next("chmod o-rwx %s", names.ShellWord(file))}
 	}
 	return nil
 }

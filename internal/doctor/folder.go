@@ -51,7 +51,7 @@ func checkFolder(ctx context.Context, b setup.Bundle, bound bool, refusal error)
 	}
 	if owner := ownerIfRoot(b.Path); owner != "" {
 		findings = append(findings, folderCheck.unknown("%s belongs to %s, whose rights and credentials root cannot judge", b.Path, owner).
-			next("run doctor as that user: sudo -u %s wikisync doctor", owner))
+			next("run this command again after sudo -u %s", owner))
 	}
 	if !bound {
 		return orElse(findings, folderCheck.ok("%s is writable; the first run binds it", b.Path)), size

@@ -7,6 +7,7 @@ import (
 	"github.com/wikisync/wikisync/internal/access"
 	"github.com/wikisync/wikisync/internal/connect"
 	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/names"
 	"github.com/wikisync/wikisync/internal/setup"
 	"github.com/wikisync/wikisync/syncer"
 )
@@ -44,7 +45,7 @@ func checkNew(dir string, remote syncer.Remote) error {
 	memory, err := setup.Recall(dir)
 	if err == nil && memory.Bound {
 		return fault.New(fault.NoBundle, "%s was in sync before, and now is missing or has lost its state", dir).
-			WithHint("mount its disk; to download it anew, run wikisync sync %s --remote %s", dir, remote.URL)
+			WithHint("mount its disk; to download it anew, run wikisync sync %s --remote %s", names.ShellWord(dir), remote.URL)
 	}
 	return err
 }
