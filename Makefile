@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 PROGRAM := $(CURDIR)/bin/wikisync
 BUILD   := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)'
 
-.PHONY: build test soak mutate fuzz race lint cross demo demo-feishu bench live-feishu live-git install dist clean
+.PHONY: build test soak mutate fuzz race lint cross demo demo-feishu bench interop live-feishu live-git install dist clean
 
 build:
 	$(BUILD) -o '$(PROGRAM)' ./cmd/wikisync
@@ -44,11 +44,18 @@ demo-feishu: build
 	go run ./internal/testkit/drivetest/serve scripts/demo.sh '$(PROGRAM)' feishu:new/Handbook
 
 # BENCH picks benchmarks by name, and SIZES the bundles, in concepts.
-BENCH ?= OneShot
+BENCH ?= OneShot|Daemon|Knowledge
 SIZES ?= 1000 10000
 bench: build
 	WIKISYNC_TEST_BINARY='$(PROGRAM)' WIKISYNC_BENCH_SIZES='$(SIZES)' \
 		go test ./e2e/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0
+
+e2e/interop/node_modules: e2e/interop/package.json
+	cd e2e/interop && npm install && touch node_modules
+
+# SAMPLES names a folder of further bundles.
+interop: build e2e/interop/node_modules
+	cd e2e/interop && WIKISYNC_TEST_BINARY='$(PROGRAM)' WIKISYNC_TEST_SAMPLES='$(SAMPLES)' npm test
 
 live-feishu:
 	@test -n "$$WIKISYNC_LIVE_FOLDER" || { echo 'Set FEISHU_APP_ID, FEISHU_APP_SECRET and WIKISYNC_LIVE_FOLDER=feishu:TOKEN, a scratch folder.' >&2; exit 1; }
