@@ -16,6 +16,11 @@ type Checkout interface {
 	// which case no ignore rule applies to it. It is valid after List.
 	Tracks(path string) bool
 
+	// Committed returns the file at path in the working copy's own commit, and in
+	// the last one that it shares with the remote. Each is nil if it has none or
+	// is not known. It is valid after List.
+	Committed(path string) (own, shared *File)
+
 	// Advance tells the working copy that the folder now holds the remote's
 	// state at cursor. A non-empty note says why it could not follow this time.
 	Advance(ctx context.Context, cursor string) (note string, err error)

@@ -65,6 +65,8 @@ type Remote struct {
 	// Owed are the records whose deletions this replica must carry out on the remote;
 	// true where it is the one that publishes the record there.
 	Owed table.Table[bool]
+	// Refusals are the changes that the remote turned down when they were last sent.
+	Refusals table.Table[Refusal]
 	// Head has one row, under the empty key.
 	Head table.Table[Head]
 }
@@ -150,13 +152,14 @@ func (l *Ledger) checkVersion() error {
 func (l *Ledger) Remote(id string) Remote {
 	prefix := remotePrefix(id)
 	return Remote{
-		Agreed: table.New(l.store, prefix+"agreed", table.Codec[Entry]{Append: appendEntry, Decode: decodeEntry}),
-		Open:   table.New(l.store, prefix+"open", table.Codec[Open]{Append: appendOpen, Decode: decodeOpen}),
-		Bases:  table.New(l.store, prefix+"bases", table.Bytes()),
-		Sides:  table.New(l.store, prefix+"sides", table.Bytes()),
-		Pushes: table.New(l.store, prefix+"pushes", table.JSON[Push]()),
-		Owed:   table.New(l.store, prefix+"owed", table.JSON[bool]()),
-		Head:   table.New(l.store, prefix+"head", table.JSON[Head]()),
+		Agreed:   table.New(l.store, prefix+"agreed", table.Codec[Entry]{Append: appendEntry, Decode: decodeEntry}),
+		Open:     table.New(l.store, prefix+"open", table.Codec[Open]{Append: appendOpen, Decode: decodeOpen}),
+		Bases:    table.New(l.store, prefix+"bases", table.Bytes()),
+		Sides:    table.New(l.store, prefix+"sides", table.Bytes()),
+		Pushes:   table.New(l.store, prefix+"pushes", table.JSON[Push]()),
+		Owed:     table.New(l.store, prefix+"owed", table.JSON[bool]()),
+		Refusals: table.New(l.store, prefix+"refusals", table.JSON[Refusal]()),
+		Head:     table.New(l.store, prefix+"head", table.JSON[Head]()),
 	}
 }
 

@@ -73,6 +73,14 @@ type Push struct {
 	PutBack bool `json:"put_back,omitempty"`
 }
 
+// Refusal is what a remote said of a change.
+type Refusal struct {
+	// Hash is what the folder held at the path; zero if nothing.
+	Hash    digest.Hash `json:"hash"`
+	Message string      `json:"message"`
+	Hint    string      `json:"hint"`
+}
+
 // Rescue is an edit that lost a race, waiting to be merged into the folder.
 type Rescue struct {
 	// Base is nil if what the edit started from is not known.

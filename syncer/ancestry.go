@@ -43,6 +43,38 @@ func (p *pass) heldOrConflicted(path string) bool {
 	return open && (row.Conflict || row.Entry == nil && p.link.agreed(path) != nil)
 }
 
+// noticeRewind keeps `git reset --hard` or `git stash` from undoing what others
+// wrote. While a working copy's branch is behind the folder, those put back files
+// that descend from its old commit, not from what was last agreed.
+func (p *pass) noticeRewind(v *view, row ledger.Open) error {
+	l, hash := p.link, v.local.Hash
+	if l.checkout == nil || p.request.Offline || p.adopts(l) != "" || !v.local.Present ||
+		hash == sideOf(v.agreed).hash || hash == sideOf(v.remote).hash || hash == row.Approved {
+		return nil
+	}
+	own, shared := l.checkout.Committed(v.path)
+	untouched := own != nil && shared != nil && own.Rev == shared.Rev
+	level := shared == nil && v.agreed == nil || shared != nil && v.agreed != nil && shared.Rev == v.agreed.File.Rev
+	if own == nil || level || !untouched && p.heldOrConflicted(v.path) {
+		return nil
+	}
+	committed, _, err := p.download(*own)
+	if err != nil || committed.Hash != hash {
+		return err
+	}
+	p.saveBase(l, v.path, "replaced by Git")
+	if shared == nil {
+		p.rebase(l, v.path, nil, nil)
+	} else if err := p.rebaseOnto(*shared); err != nil {
+		return err
+	}
+	if v.agreed = l.agreed(v.path); untouched {
+		p.note("files that git had put back to the clone's older commit were not taken for edits; " +
+			"to publish such a text, use wikisync restore PATH --version ID")
+	}
+	return nil
+}
+
 // adoptRewrite sets ancestors that make the adopted side look like the only one
 // to have changed, at every path where the rewrite made a difference.
 func (p *pass) adoptRewrite(listing backends.Listing) error {

@@ -30,13 +30,34 @@ func (b *Bundle) Apply(ctx context.Context, planFile []byte) (Report, error) {
 		if err != nil {
 			return err
 		}
-		if r.look(deletion.RecordPath(plan.ID)).Present {
-			r.note("plan " + plan.ID + " had been applied already")
-		} else if err := r.commitTo(plan); err != nil {
-			return err
+		repeated := r.look(deletion.RecordPath(plan.ID)).Present
+		if !repeated {
+			if repeated, err = r.commitTo(plan); err != nil {
+				for _, l := range r.links {
+					l.findings = newFindings() // they are the inspection's, and none of them happened
+				}
+				return err
+			}
 		}
-		return r.finish("apply", r.reconcile(Request{Scoped: true, Paths: plan.Paths()}))
+		err = r.reconcile(Request{Scoped: true, Paths: plan.Paths()})
+		r.noteOutcome(plan, repeated)
+		return r.finish("apply", err)
 	})
+}
+
+func (r *run) noteOutcome(plan deletion.Plan, repeated bool) {
+	undone := !slices.ContainsFunc(plan.Entries, func(entry deletion.Entry) bool {
+		grave, _ := r.ledger.Graves.Get(entry.Path)
+		return !slices.Contains(grave.Revoked, plan.ID)
+	})
+	switch {
+	case repeated && undone:
+		r.note("plan " + plan.ID + " was applied and then undone; to delete its files again, make a new plan")
+	case !r.agreedAnywhere(deletion.RecordPath(plan.ID), digest.Hash{}):
+		r.note("plan " + plan.ID + " stands, and the first sync that can push finishes it; wikisync undo " + plan.ID + " cancels it")
+	case repeated:
+		r.note("plan " + plan.ID + " had been applied already")
+	}
 }
 
 func parsePlan(planFile []byte) (deletion.Plan, error) {
@@ -64,31 +85,36 @@ func badPlan(format string, args ...any) error {
 		WithHint("nothing was deleted; make a new plan with wikisync delete")
 }
 
-// commitTo checks a plan against every side and writes its record.
-func (r *run) commitTo(plan deletion.Plan) error {
+// commitTo checks a plan against every side and writes its record, unless a remote has that already.
+func (r *run) commitTo(plan deletion.Plan) (published bool, err error) {
 	switch {
 	case plan.BundleID != r.binding.ID:
-		return badPlan("it was made for another bundle or folder, %q", plan.Bundle)
+		return false, badPlan("it was made for another bundle or folder, %q", plan.Bundle)
 	case !slices.Equal(plan.Remotes, places(r.binding.Remotes)):
-		return badPlan("it was made for other remotes: %s", strings.Join(plan.Remotes, " and "))
+		return false, badPlan("it was made for other remotes: %s", strings.Join(plan.Remotes, " and "))
 	case !time.Now().Before(plan.Expires):
-		return badPlan("it expired at %s", plan.Expires.Format(time.RFC3339))
+		return false, badPlan("it expired at %s", plan.Expires.Format(time.RFC3339))
 	}
-	passes, err := r.inspect(Request{})
+	// Scoped, so that work elsewhere in the folder does not go out with the plan.
+	passes, err := r.inspect(Request{Scoped: true, Paths: plan.Paths()})
 	if err != nil {
-		return err
+		return false, err
+	}
+	path := deletion.RecordPath(plan.ID)
+	if slices.ContainsFunc(r.links, func(l *link) bool { return l.open(path).Entry != nil }) {
+		return true, nil
 	}
 	planner := &planner{r, passes}
 	if err := planner.checkFresh(plan); err != nil {
-		return err
+		return false, err
 	}
 	record, err := planner.recordOf(plan)
 	if err != nil {
-		return err
+		return false, err
 	}
 	r.request.DryRun = false
-	r.ledger.Records.Put(deletion.RecordPath(plan.ID), ledger.Record{Own: true})
-	return r.installAllOrFail([]*write{r.recordWrite(record)})
+	r.ledger.Records.Put(path, ledger.Record{Own: true})
+	return false, r.installAllOrFail([]*write{r.recordWrite(record)})
 }
 
 func (p *planner) checkFresh(plan deletion.Plan) error {

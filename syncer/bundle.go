@@ -12,6 +12,7 @@ import (
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/deletion"
+	"github.com/wikisync/wikisync/internal/digest"
 	"github.com/wikisync/wikisync/internal/folder"
 	"github.com/wikisync/wikisync/ledger"
 )
@@ -52,6 +53,8 @@ type Bundle struct {
 	busy        chan struct{}
 	connections map[string]connection // by remote id
 	generation  int                   // of the ledger, when this Bundle last used it
+	// repaired holds, by folder, the index that a repair has left since the last full scan.
+	repaired map[string]digest.Hash
 }
 
 type connection struct {
@@ -76,7 +79,7 @@ func New(dir string, options Options) *Bundle {
 	if options.Changed == nil {
 		options.Changed = func([]string) {}
 	}
-	return &Bundle{dir: dir, options: options, busy: make(chan struct{}, 1), connections: map[string]connection{}}
+	return &Bundle{dir: dir, options: options, busy: make(chan struct{}, 1), connections: map[string]connection{}, repaired: map[string]digest.Hash{}}
 }
 
 // Name is the bundle's name.
@@ -157,6 +160,7 @@ func (b *Bundle) use(ctx context.Context, need access, work func(*run) error) er
 		// What a connection remembers of its remote is void once another process has synced.
 		if book.Generation() != b.generation {
 			_ = b.disconnect()
+			clear(b.repaired)
 		}
 		defer func() { b.generation = book.Generation() }()
 		r := newRun(ctx, b, files, book, binding)

@@ -108,10 +108,10 @@ func (e *Editor) Write(path string, content []byte) error {
 		return fault.New(fault.Usage, "%s would be over the size limit of %d bytes", path, e.run.folder.MaxFileSize()).WithHint("split it")
 	}
 	if e.run.inConflict(entry.Path) {
-		return fault.New(fault.Refused, "%s is in conflict", path).WithHint("settle it first: wikisync resolve %s --take local|remote", quote(path))
+		return fault.New(fault.Refused, "%s is in conflict", path).WithHint("settle it first: wikisync resolve %s --take local|remote", names.ShellWord(path))
 	}
 	if names.IsLog(path) && e.run.lostItsEntries(entry) {
-		return fault.New(fault.Refused, "%s has lost its entries", path).WithHint("bring them back first: wikisync restore %s", quote(path))
+		return fault.New(fault.Refused, "%s has lost its entries", path).WithHint("bring them back first: wikisync restore %s", names.ShellWord(path))
 	}
 	if _, ok := e.writes[entry.Path]; !ok {
 		e.order = append(e.order, entry.Path)

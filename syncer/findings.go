@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/fault"
@@ -33,11 +31,14 @@ func (p *pass) reportConflict(v *view) {
 			p.resolveHint(v.path)+"; wikisync sync --adopt local|remote settles all such files")
 		return
 	}
+	if p.adopts(p.link) != "" {
+		p.note("--adopt settles only files with no common history; settle the others with wikisync resolve")
+	}
 	p.attend(v.path, KindConflict, "both sides changed it, and the changes do not merge", p.resolveHint(v.path))
 }
 
 func (p *pass) resolveHint(path string) string {
-	return "wikisync resolve " + quote(path) + p.fromFlag() + " --take local|remote, or --edit"
+	return "wikisync resolve " + names.ShellWord(path) + p.fromFlag() + " --take local|remote, or --edit"
 }
 
 func (p *pass) fromFlag() string {
@@ -48,7 +49,7 @@ func (p *pass) fromFlag() string {
 }
 
 func (p *pass) hold(v *view, verdict verdict) {
-	path := quote(v.path)
+	path := names.ShellWord(v.path)
 	restoreOrDelete := "wikisync restore " + path + ", or wikisync delete " + path + " --plan plan.json"
 	if names.IsRecord(v.path) {
 		restoreOrDelete = "wikisync restore " + path
@@ -86,7 +87,7 @@ func (p *pass) explainMoves() {
 		if row.MovedTo != "" {
 			p.link.tables.Open.Put(path, row)
 			held.MovedTo, held.Message = row.MovedTo, "it was moved to "+row.MovedTo+", and the old path still exists on the other side"
-			held.Hint = "finish the move with wikisync delete --held --plan plan.json, or wikisync restore " + quote(path)
+			held.Hint = "finish the move with wikisync delete --held --plan plan.json, or wikisync restore " + names.ShellWord(path)
 			p.link.attention[path] = held
 		}
 	}
@@ -103,20 +104,6 @@ func clash(obstacle, wanted string) *backends.Problem {
 func describeEstimate(remote string, files, calls int, duration time.Duration) string {
 	return fmt.Sprintf("moving %d files with remote %s takes about %d API calls and %s; a run that is cut off resumes",
 		files, remote, calls, duration.Round(time.Second))
-}
-
-// quote makes a path one word of a shell command.
-func quote(path string) string {
-	if strings.HasPrefix(path, "-") {
-		path = "./" + path
-	}
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-/+,@", r)
-	}
-	if !strings.ContainsFunc(path, special) {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }
 
 // asFault words one path's fault as the failure of a command.

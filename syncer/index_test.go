@@ -126,3 +126,20 @@ func TestEditOfAnUnboundFolderRepairsOnlyTheIndexesAboveIt(t *testing.T) {
 	a.wantFile("index.md", files["index.md"])
 	a.wantFile("far/index.md", files["far/index.md"])
 }
+
+func TestScopedEditsSkipOnlyIndexesKnownToBeRight(t *testing.T) {
+	onBothShapes(t, func(t *testing.T, remote *memremote.Remote) {
+		a, _ := pair(t, remote, map[string]string{"index.md": "# Home\n", "d/p.md": concept("P", "")})
+		edit := func(body string) (entries int) {
+			a.write("d/p.md", concept("P", body))
+			a.run(syncer.Request{Scoped: true, Paths: []string{"d/p.md"}})
+			return strings.Count(remote.Files()["index.md"], "](d/")
+		}
+		edit("one")
+		edit("two")
+		remote.Put("index.md", "# Home\n\nA partial index.\n")
+		if edit("three") != 1 {
+			t.Fatalf("an edit beneath it left the root index as %q", remote.Files()["index.md"])
+		}
+	})
+}

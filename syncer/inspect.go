@@ -44,10 +44,10 @@ func (r *run) haltedError() error {
 	return nil
 }
 
-// inspectOnlineOrNot asks the remotes, and makes do with the ledger if they cannot be reached.
+// inspectOnlineOrNot asks the remotes, and makes do with the ledger if one fails.
 func (r *run) inspectOnlineOrNot() ([]*pass, error) {
 	passes, err := r.inspect(Request{})
-	if fault.Is(err, fault.Unreachable) || fault.Is(err, fault.Timeout) || fault.Is(err, fault.Quota) {
+	if r.ctx.Err() == nil && slices.ContainsFunc(r.links, func(l *link) bool { return l.err != nil }) {
 		r.bundle.options.Log.Warn("going by what was last seen of the remote", "error", err)
 		return r.inspect(Request{Offline: true})
 	}
@@ -56,10 +56,7 @@ func (r *run) inspectOnlineOrNot() ([]*pass, error) {
 
 // held returns, in order, the paths at or beneath any of roots that need attention of one of these kinds.
 func (p *pass) held(roots []string, kinds ...Kind) (paths []string) {
-	wanted := pathSet{}
-	for _, root := range roots {
-		wanted[root] = true
-	}
+	wanted := setOf(roots)
 	for _, path := range slices.Sorted(maps.Keys(p.link.attention)) {
 		if slices.Contains(kinds, p.link.attention[path].Kind) && wanted.covers(path) {
 			paths = append(paths, path)

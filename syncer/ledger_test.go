@@ -51,9 +51,10 @@ func TestSavedVersionsOutliveTheLedger(t *testing.T) {
 		a.sync()
 		a.remove(ledgerFile)
 		a.sync()
-		restored, err := a.Restore(t.Context(), []string{"p.md", "i.png"})
-		if a.must(err); len(restored) != 2 {
-			t.Fatalf("restored %q", restored)
+		history, err := a.History(t.Context(), "", 0)
+		a.must(err)
+		for _, version := range history.Versions {
+			a.must(a.RestoreVersion(t.Context(), version.Path, version.ID))
 		}
 		a.wantFile("p.md", "first\n")
 		a.wantFile("i.png", "\x00first")

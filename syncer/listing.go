@@ -67,8 +67,9 @@ func (p *pass) haltIfRewritten() {
 	if p.link.halted = p.link.head().Rewritten; p.link.halted {
 		p.link.attention[""] = Attention{
 			Kind: KindRemoteRewritten, Remote: p.link.Name,
-			Message: "the remote's history was rewound or replaced, so nothing was changed",
-			Hint:    "wikisync sync --adopt remote" + p.fromFlag() + " takes the remote's files; --adopt local publishes this folder's",
+			Message: "the remote's branch was rewound, replaced or removed, so nothing was changed",
+			Hint: "wikisync sync --adopt remote" + p.fromFlag() + " takes the remote's files; --adopt local publishes this folder's; " +
+				"if the branch was only renamed, use wikisync remote set-url " + p.link.Name + " " + names.ShellWord(p.link.URL) + " --branch NAME",
 		}
 	}
 }
@@ -138,6 +139,14 @@ func withNameChecked(file backends.File) backends.File {
 
 // pathSet is a set of paths, each standing also for everything beneath it.
 type pathSet map[string]bool
+
+func setOf(paths []string) pathSet {
+	set := make(pathSet, len(paths))
+	for _, path := range paths {
+		set[path] = true
+	}
+	return set
+}
 
 func (s pathSet) covers(path string) bool {
 	for ; len(s) > 0 && path != ""; path = names.Dir(path) {

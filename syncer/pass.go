@@ -56,6 +56,11 @@ func (p *pass) reconcile() error {
 	if err := p.publish(); err != nil {
 		return err
 	}
+	if p.request.pushes() {
+		p.rememberRefusals()
+	} else {
+		p.recallRefusals()
+	}
 	if p.request.pulls() && p.request.pushes() || len(p.link.pending) == 0 && !p.request.DryRun {
 		p.link.updateHead(func(head *ledger.Head) { head.Joined = true })
 	}

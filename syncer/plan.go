@@ -28,7 +28,7 @@ const (
 type PlanRequest struct {
 	// Paths are files, folders and globs.
 	Paths []string
-	// Held adds everything now held as missing.
+	// Held adds everything now held as missing or resurrected.
 	Held bool
 	// AllowRoot permits a plan that takes the whole bundle.
 	AllowRoot bool
@@ -128,7 +128,7 @@ func (p *planner) choose(request PlanRequest, known []string) (map[string]bool, 
 		}
 	}
 	for _, pass := range p.passes {
-		for _, path := range pass.held([]string{""}, KindMissingLocal, KindMissingRemote) {
+		for _, path := range pass.held([]string{""}, KindMissingLocal, KindMissingRemote, KindResurrected) {
 			if request.Held && deletion.CheckPath(path) == nil {
 				chosen[path] = true
 			}
@@ -137,7 +137,7 @@ func (p *planner) choose(request PlanRequest, known []string) (map[string]bool, 
 	if len(chosen) == 0 {
 		return nil, fault.New(fault.NotFound, "nothing is held as missing").WithHint("see wikisync status")
 	}
-	everything := slices.Contains(request.Paths, "") || len(chosen) == len(known) && len(known) > 1 && !request.Held
+	everything := slices.Contains(request.Paths, "") || len(chosen) == len(known) && len(known) > 1
 	if everything && !request.AllowRoot {
 		return nil, fault.New(fault.Usage, "this would delete the whole bundle").WithHint("add --allow-root if that is what you want")
 	}

@@ -20,7 +20,6 @@ import (
 )
 
 const (
-	bindingFile   = names.StateDir + "/remotes.json"
 	bindingFormat = 1
 	remotesDir    = names.StateDir + "/remotes"
 	maxNameLength = 64
@@ -56,7 +55,7 @@ func (r Remote) means(bound Remote) bool {
 	return r.URL == bound.URL && r.Subdir == bound.Subdir && (r.Branch == "" || r.Branch == bound.Branch)
 }
 
-// binding is the content of bindingFile.
+// binding is the content of names.BindingFile.
 type binding struct {
 	Version int      `json:"version"`
 	ID      string   `json:"id"`
@@ -68,7 +67,7 @@ type binding struct {
 }
 
 func (b *Bundle) readBinding(files *folder.Folder) (binding, error) {
-	content, err := files.ReadState(bindingFile)
+	content, err := files.ReadState(names.BindingFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return binding{Version: bindingFormat, ID: rand.Text()}, nil
 	}
@@ -76,7 +75,7 @@ func (b *Bundle) readBinding(files *folder.Folder) (binding, error) {
 	if err == nil {
 		err = json.Unmarshal(content, &stored)
 	}
-	file := filepath.Join(b.dir, bindingFile)
+	file := filepath.Join(b.dir, names.BindingFile)
 	if stored.Version > bindingFormat {
 		return stored, fault.New(fault.NewerFormat, "%s has format %d, and this wikisync reads up to %d", file, stored.Version, bindingFormat).
 			WithHint("upgrade wikisync")
@@ -123,7 +122,7 @@ func (r *run) saveBinding() error {
 		return err
 	}
 	r.binding.provisional = false
-	return r.folder.WriteState(bindingFile, append(content, '\n'))
+	return r.folder.WriteState(names.BindingFile, append(content, '\n'))
 }
 
 func checkRemotes(remotes []Remote) error {

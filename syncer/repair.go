@@ -41,13 +41,19 @@ func (r *repair) all() error {
 		}
 	}
 	r.incomplete = r.incomplete || slices.ContainsFunc(writes, func(w *write) bool { return w.err != nil })
+	for _, dir := range dirs {
+		delete(r.bundle.repaired, dir)
+		if _, listed := r.contents[dir]; listed && !r.incomplete && !r.unsure && !r.request.DryRun {
+			r.bundle.repaired[dir] = r.look(names.Join(dir, indexName)).Hash
+		}
+	}
 	return nil
 }
 
 func (r *repair) folders() []string {
 	dirs := map[string]bool{}
 	for path := range r.changed {
-		if names.IsIndex(path) {
+		if names.IsIndex(path) || r.concernsOnlyItsFolder(path) {
 			dirs[names.Dir(path)] = true
 		} else {
 			r.touchAbove(path)
@@ -62,6 +68,22 @@ func (r *repair) folders() []string {
 	}
 	maps.Copy(dirs, r.touched)
 	return slices.Sorted(maps.Keys(dirs))
+}
+
+// concernsOnlyItsFolder spares an edit the cost of the indexes further up, which
+// follows the size of the bundle. They list folders, so once right they stay right.
+func (r *repair) concernsOnlyItsFolder(path string) bool {
+	dir := names.Dir(path)
+	if r.changed[path] == nil || !r.look(path).Concept || r.doomed[path] || !r.look(names.Join(dir, indexName)).Present {
+		return false
+	}
+	for dir != "" {
+		dir = names.Dir(dir)
+		if known, ok := r.bundle.repaired[dir]; !ok || known != r.look(names.Join(dir, indexName)).Hash {
+			return false
+		}
+	}
+	return true
 }
 
 // indexOf returns the path of a folder's index, in the letter case that it has.

@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/diff3"
 	"github.com/wikisync/wikisync/internal/digest"
 	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/names"
 )
 
 const actionResolve Action = "resolve"
@@ -78,7 +80,7 @@ func (p *pass) resolve(resolution Resolution) error {
 	}
 	seen := func(hash string, content []byte) bool { return hash == "" || hash == digest.Of(content).String() }
 	if !seen(resolution.IfLocal, sides.Local) || !seen(resolution.IfRemote, sides.Remote) {
-		return fault.New(fault.Refused, "%s has changed since it was shown", path).WithHint("look at it again with wikisync diff %s", quote(path))
+		return fault.New(fault.Refused, "%s has changed since it was shown", path).WithHint("look at it again with wikisync diff %s", names.ShellWord(path))
 	}
 	local, remote := p.look(path), p.link.open(path).Entry
 	content, mode := resolution.Content, local.Mode
@@ -94,6 +96,13 @@ func (p *pass) resolve(resolution Resolution) error {
 	}
 	if int64(len(content)) > p.folder.MaxFileSize() {
 		return fault.New(fault.Usage, "the new content of %s is over the size limit", path).WithHint("raise --max-file-size, or shorten it")
+	}
+	if resolution.Take == "" && diff3.HasMarkers(content) && !diff3.HasMarkers(sides.Local) && !diff3.HasMarkers(sides.Remote) {
+		return fault.New(fault.Refused, "the new content of %s still has conflict markers", path).WithHint("take them out, then run the command again")
+	}
+	if len(content) == 0 && !p.link.capabilities.EmptyFiles {
+		return fault.New(fault.Refused, "remote %s cannot store an empty file", p.link.Name).
+			WithHint("bring the text back with wikisync restore %s; to be rid of the file, then use wikisync delete", names.ShellWord(path))
 	}
 	// Read before the write, which may rescue an edit that the person has not seen.
 	rescues, _ := p.ledger.Rescues.Get(path)

@@ -1,8 +1,8 @@
 package syncer
 
 import (
+	"bytes"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/wikisync/wikisync/internal/fault"
@@ -15,8 +15,8 @@ const actionRestore Action = "restore"
 var restorable = []Kind{KindMissingLocal, KindMissingRemote, KindEmptied, KindResurrected}
 
 // Restore ends the holds at and beneath paths by bringing the files back; "" is
-// the whole bundle. A file that is not held gets its newest saved version. The
-// next run publishes the result. It returns the paths restored.
+// the whole bundle. A file that is gone from every side gets its newest saved
+// version. The next run publishes the result. It returns the paths restored.
 func (b *Bundle) Restore(ctx context.Context, paths []string) (restored []string, err error) {
 	if paths, err = checkPaths(paths...); err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func (b *Bundle) RestoreVersion(ctx context.Context, path, id string) error {
 		if version, ok := loaded[id]; ok && version.Path == paths[0] {
 			return r.finish("restore", r.bringBack([]ledger.Version{version}, nil))
 		}
-		return fault.New(fault.NotFound, "%s has no saved version %q", path, id).WithHint("see wikisync history %s", quote(path))
+		return fault.New(fault.NotFound, "%s has no saved version %q", path, id).WithHint("see wikisync history %s", names.ShellWord(path))
 	})
 }
 
@@ -63,45 +63,97 @@ func (r *run) restore(roots []string) error {
 			return err
 		}
 	}
-	held := pathSet{}
+	mended := pathSet{}
 	for _, p := range passes {
-		for _, path := range p.held(roots, restorable...) {
-			for ; path != "" && !held[path]; path = names.Dir(path) {
-				held[path] = true
+		for _, path := range p.lacking(roots) {
+			for ; path != "" && !mended[path]; path = names.Dir(path) {
+				mended[path] = true
 			}
 		}
 	}
-	versions, err := r.newestVersions(slices.DeleteFunc(slices.Clone(roots), func(root string) bool { return root == "" || held[root] }))
+	versions, err := r.lastVersionsOfGone(slices.DeleteFunc(slices.Clone(roots), func(root string) bool { return root == "" || mended[root] }))
 	if err != nil {
 		return err
 	}
 	r.request.DryRun = false
 	for _, p := range passes {
-		if err := p.endHolds(p.held(roots, restorable...)); err != nil {
+		if err := p.endHolds(p.lacking(roots)); err != nil {
 			return err
 		}
 	}
-	return r.bringBack(versions, nil)
+	return r.revive(versions)
 }
 
-func (r *run) newestVersions(paths []string) ([]ledger.Version, error) {
-	if len(paths) == 0 {
+// lacking returns the held paths at or beneath roots, and those that would be
+// held as missing or emptied had the remote not changed them since.
+func (p *pass) lacking(roots []string) []string {
+	paths, wanted := p.held(roots, restorable...), setOf(roots)
+	for change, action := range p.link.pending {
+		if action != ActionPull || !wanted.covers(change.Path) || p.link.agreed(change.Path) == nil {
+			continue
+		}
+		if p.isVacant(change.Path) {
+			paths = append(paths, change.Path)
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+// isVacant reports whether path holds nothing, or only NULs.
+func (r *run) isVacant(path string) bool {
+	content, err := r.folder.Read(r.look(path))
+	return !r.look(path).Exists() || err == nil && len(bytes.TrimLeft(content, "\x00")) == 0
+}
+
+// lastVersionsOfGone returns the newest saved version of each absent or empty
+// file at or beneath roots. Any other is rolled back only to a version that is named.
+func (r *run) lastVersionsOfGone(roots []string) (versions []ledger.Version, err error) {
+	if len(roots) == 0 {
 		return nil, nil
 	}
-	all, err := r.ledger.Versions(func(path string) bool { return slices.Contains(paths, path) })
+	all, err := r.ledger.Versions(setOf(roots).covers)
 	if err != nil {
 		return nil, err
 	}
-	var ids []string
-	for _, path := range paths {
-		i := slices.IndexFunc(all, func(version ledger.Version) bool { return version.Path == path && version.Hash != r.look(path).Hash })
-		if i < 0 {
-			return nil, fault.New(fault.NotFound, "%s is not held and has no saved version", path).WithHint("see wikisync status and wikisync history")
+	seen := map[string]bool{}
+	for _, version := range all {
+		if !seen[version.Path] && r.isVacant(version.Path) && version.Hash != r.look(version.Path).Hash {
+			versions = append(versions, version)
 		}
-		ids = append(ids, all[i].ID)
+		seen[version.Path] = true
 	}
-	loaded, err := r.ledger.Load(ids...)
-	return slices.Collect(maps.Values(loaded)), err
+	for _, root := range roots {
+		within := func(version ledger.Version) bool { return names.Within(version.Path, root) }
+		switch {
+		case slices.ContainsFunc(versions, within):
+		case slices.ContainsFunc(all, within):
+			return nil, fault.New(fault.NotFound, "%s is neither missing nor emptied", root).
+				WithHint("to go back to an earlier text, pick one in wikisync history %s and add --version ID", names.ShellWord(root))
+		default:
+			return nil, fault.New(fault.NotFound, "%s is not held and has no saved version", root).WithHint("see wikisync status and wikisync history")
+		}
+	}
+	return versions, nil
+}
+
+// revive brings back files that are gone from every side, with their index entries.
+func (r *run) revive(versions []ledger.Version) error {
+	paths := make([]string, len(versions))
+	for i, version := range versions {
+		paths[i] = version.Path
+	}
+	indexes, err := r.indexesListingAgain(paths, nil)
+	for len(versions) > 0 && err == nil {
+		var chunk []ledger.Version
+		if chunk, versions, err = r.loadChunk(versions); err == nil {
+			err = r.bringBack(chunk, nil)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return r.installAllOrFail(indexes)
 }
 
 func (p *pass) endHolds(paths []string) error {
@@ -113,7 +165,10 @@ func (p *pass) endHolds(paths []string) error {
 		kind := p.link.attention[path].Kind
 		switch {
 		case p.done[Change{Path: path}] != "" && remote != nil: // mended for another remote
-		case remote != nil && (!local.Present || kind == KindEmptied):
+		case remote != nil && (!local.Present || kind == KindEmptied || kind == ""):
+			if remote.Hash.IsZero() {
+				remote = p.link.agreed(path) // the newer one is out of reach, and the next run pulls it
+			}
 			content, err := p.contentOf(p.link, remote)
 			if err != nil {
 				return asFault(path, err)
@@ -123,6 +178,7 @@ func (p *pass) endHolds(paths []string) error {
 			// With no ancestor the folder's copy is new, and the next run publishes it.
 			p.saveBase(p.link, path, "gone from "+p.link.Name)
 			p.rebase(p.link, path, nil, nil)
+			p.approve(path, local.Hash)
 			kept = append(kept, path)
 		}
 		if size >= chunkBytes {

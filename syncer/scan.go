@@ -21,6 +21,8 @@ func (r *run) scan() error {
 	// A remote that has not been joined has never been offered the rest of the folder.
 	if r.request.Scoped && (r.request.DryRun || !slices.ContainsFunc(r.links, func(l *link) bool { return !l.head().Joined })) {
 		r.scope = folder.Widen(append(slices.Clone(r.request.Paths), names.RecordsDir))
+	} else {
+		clear(r.bundle.repaired)
 	}
 	var found []*folder.Entry
 	for _, root := range r.scope {

@@ -71,6 +71,9 @@ func (p *pass) step(path string) error {
 	if err := p.recognizeLate(v, row.Late); err != nil {
 		return err
 	}
+	if err := p.noticeRewind(v, row); err != nil {
+		return err
+	}
 	facts, err := p.gatherFacts(v, row)
 	if err != nil {
 		return err

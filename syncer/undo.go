@@ -7,11 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wikisync/wikisync/conflict"
 	"github.com/wikisync/wikisync/internal/deletion"
-	"github.com/wikisync/wikisync/internal/digest"
 	"github.com/wikisync/wikisync/internal/fault"
-	"github.com/wikisync/wikisync/internal/names"
 	"github.com/wikisync/wikisync/internal/okf"
 	"github.com/wikisync/wikisync/ledger"
 )
@@ -64,7 +61,7 @@ func (r *run) undo(id string) error {
 }
 
 func (r *run) reverse(record deletion.Record, wanted []deletion.File, kept []string) error {
-	saved, err := r.savedVersionsOf(append(slices.Clone(wanted), record.Indexes...))
+	saved, err := r.savedVersionsOf(deletion.Paths(wanted))
 	if err != nil {
 		return err
 	}
@@ -85,7 +82,7 @@ func (r *run) reverse(record deletion.Record, wanted []deletion.File, kept []str
 		return fault.New(fault.NotFound, "this replica has no saved copy of %s", nameSome(lost)).
 			WithHint("run the undo on the replica that applied the plan, or bring single files back with wikisync restore")
 	}
-	writes, err := r.indexesAsBefore(record, saved)
+	writes, err := r.indexesListingAgain(deletion.Paths(record.Deletes), record.Indexes)
 	if err != nil {
 		return err
 	}
@@ -114,11 +111,11 @@ func (r *run) reverse(record deletion.Record, wanted []deletion.File, kept []str
 	return r.installAllOrFail(append(writes, r.undoLogEntry(record)...))
 }
 
-// savedVersionsOf returns the saved versions of files by path, newest first.
-func (r *run) savedVersionsOf(files []deletion.File) (map[string][]ledger.Version, error) {
+// savedVersionsOf returns the saved versions of each path, newest first.
+func (r *run) savedVersionsOf(paths []string) (map[string][]ledger.Version, error) {
 	saved := map[string][]ledger.Version{}
-	for _, file := range files {
-		saved[file.Path] = nil
+	for _, path := range paths {
+		saved[path] = nil
 	}
 	versions, err := r.ledger.Versions(func(path string) bool {
 		_, wanted := saved[path]
@@ -142,55 +139,6 @@ func (r *run) loadChunk(versions []ledger.Version) (chunk, rest []ledger.Version
 		chunk = append(chunk, loaded[id])
 	}
 	return chunk, versions[len(ids):], err
-}
-
-// indexesAsBefore gives each index back the entries that the plan took from the
-// recorded version. Where that version was not saved, a repair lists the files anew.
-func (r *run) indexesAsBefore(record deletion.Record, saved map[string][]ledger.Version) (writes []*write, err error) {
-	taken := map[string]bool{}
-	for _, file := range record.Deletes {
-		for path := file.Path; path != "" && !taken[path]; path = names.Dir(path) {
-			taken[path] = true
-		}
-	}
-	for _, index := range record.Indexes {
-		versions, local := saved[index.Path], r.look(index.Path)
-		i := slices.IndexFunc(versions, func(version ledger.Version) bool { return version.Hash == index.Hash })
-		current, unread := r.folder.Read(local)
-		if i < 0 || unread != nil {
-			continue
-		}
-		loaded, _, err := r.loadChunk(versions[i : i+1])
-		if err != nil {
-			return nil, err
-		}
-		if restored, ok := withEntriesBack(index.Path, loaded[0].Content, current, taken); ok && digest.Of(restored) != local.Hash {
-			writes = append(writes, newWrite(local, restored, local.Mode, "replaced by an undo"))
-		}
-	}
-	return writes, nil
-}
-
-// withEntriesBack returns current with the entries that before had for the taken
-// paths. Whatever else has changed since is somebody's work, and stays.
-func withEntriesBack(path string, before, current []byte, taken map[string]bool) ([]byte, bool) {
-	listed := map[string]bool{}
-	for _, block := range okf.ParseIndex(names.Dir(path), current).Blocks {
-		if block.Entry != nil {
-			listed[block.Entry.Target] = true
-		}
-	}
-	index := okf.ParseIndex(names.Dir(path), before)
-	after := []byte(index.Head)
-	for _, block := range index.Blocks {
-		if block.Entry == nil || !taken[block.Entry.Target] || listed[block.Entry.Target] {
-			after = append(after, block.Text...)
-		}
-	}
-	if slices.EqualFunc(bytes.Fields(after), bytes.Fields(current), bytes.Equal) {
-		return before, true
-	}
-	return conflict.Merge(path, after, current, before)
 }
 
 func (r *run) undoLogEntry(record deletion.Record) []*write {

@@ -15,6 +15,8 @@ import (
 const (
 	maxFileRunes   = 250
 	maxFolderBytes = 256
+	maxLevels      = 15
+	crowdedHint    = "Drive allows 1,500 entries in a folder, 15 levels and 400,000 entries in all: split or flatten the folder"
 	// maxStrikes is where failures stop looking like those of single files.
 	maxStrikes = 10
 )
@@ -45,6 +47,9 @@ func checkPut(put backends.Put) error {
 		return badName(put.Path, err)
 	}
 	parts := strings.Split(put.Path, "/")
+	if len(parts) > maxLevels {
+		return &backends.Problem{Path: put.Path, Kind: backends.Rejected, Message: "it lies deeper than Drive allows", Hint: crowdedHint}
+	}
 	for i, part := range parts {
 		err := checkName(part)
 		switch isFile := i == len(parts)-1; {
@@ -90,8 +95,7 @@ func blame(path string, err error) error {
 	case kind == feishuapi.TooLarge:
 		return &backends.Problem{Path: path, Kind: backends.TooLarge, Message: err.Error(), Hint: "shrink the file or ignore it"}
 	case kind == feishuapi.Crowded:
-		return &backends.Problem{Path: path, Kind: backends.Rejected, Message: err.Error(),
-			Hint: "Drive allows 1,500 entries in a folder, 15 levels and 400,000 entries in all: split or flatten the folder"}
+		return &backends.Problem{Path: path, Kind: backends.Rejected, Message: err.Error(), Hint: crowdedHint}
 	}
 	return nil
 }

@@ -46,9 +46,9 @@ type run struct {
 
 // memo is what can be worked out again.
 type memo struct {
-	// headTree is the remote's tree and localTree that of the clone's HEAD.
-	headTree, localTree *tree.Root
-	history             *history
+	// headTree is the remote's tree, localTree that of the clone's HEAD, and sharedTree that of their base.
+	headTree, localTree, sharedTree *tree.Root
+	history                         *history
 }
 
 // enter starts a call; the function that it returns ends it.

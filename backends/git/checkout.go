@@ -9,6 +9,7 @@ import (
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/backends/git/internal/clone"
 	"github.com/wikisync/wikisync/backends/git/internal/object"
+	"github.com/wikisync/wikisync/backends/git/internal/tree"
 	"github.com/wikisync/wikisync/backends/git/internal/wire"
 )
 
@@ -28,10 +29,22 @@ func (c checkout) Excludes() ([]string, error) { return c.clone.Excludes() }
 
 func (c checkout) Tracks(path string) bool {
 	defer c.enter()()
-	if c.localTree == nil {
-		c.localTree, _ = c.view.Open(c.position.Head)
+	return c.opened(&c.localTree, c.position.Head) && c.localTree.Has(path)
+}
+
+func (c checkout) Committed(path string) (own, shared *backends.File) {
+	defer c.enter()()
+	if c.standing.Dropped || c.standing.Base.IsZero() || !c.opened(&c.localTree, c.position.Head) || !c.opened(&c.sharedTree, c.standing.Base) {
+		return nil, nil
 	}
-	return c.localTree != nil && c.localTree.Has(path)
+	return c.localTree.File(path), c.sharedTree.File(path)
+}
+
+func (c checkout) opened(root **tree.Root, commit object.ID) bool {
+	if *root == nil {
+		*root, _ = c.view.Open(commit)
+	}
+	return *root != nil
 }
 
 func (c checkout) Advance(ctx context.Context, cursor string) (string, error) {

@@ -118,8 +118,16 @@ func locate(config Config) (s site, err error) {
 	if trusted {
 		s.addr, s.settings = addr, repo.Config
 	}
-	if remote != "" && config.Subdir == "" {
+	upstream, branch, hasUpstream, _ := repo.Upstream() // a clone that cannot say has none to object with
+	switch {
+	case remote != "" && config.Subdir == "":
 		s.clone, err = repo.Follow(remote, config.Branch, config.StateDir, trusted)
+	case remote != "" && cmp.Or(config.Branch, branch) == branch:
+		err = fault.New(fault.Refused, "%s is a clone of the whole repository, which would be copied into its own folder %s", config.BundleDir, config.Subdir).
+			WithHint("sync the subdir with a folder outside the clone, or leave --subdir out")
+	case remote == "" && hasUpstream && clone.WasFollowed(config.StateDir):
+		err = fault.New(fault.Refused, "the clone now follows %s, but wikisync is bound to %s", upstream, s.addr).
+			WithHint("follow it with wikisync remote set-url NAME %s, or give git the old URL back", upstream)
 	}
 	return s, err
 }

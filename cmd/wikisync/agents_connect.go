@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wikisync/wikisync/internal/config"
+	"github.com/wikisync/wikisync/internal/disk"
 	"github.com/wikisync/wikisync/internal/fault"
 	"github.com/wikisync/wikisync/internal/hosts"
 )
@@ -61,7 +62,7 @@ func (a *app) commandFromAnywhere() ([]string, error) {
 		return nil, err
 	}
 	// The link on the PATH outlives an upgrade, which its target may not.
-	if onPath, err := exec.LookPath("wikisync"); err == nil && resolved(onPath) == resolved(program) {
+	if onPath, err := exec.LookPath("wikisync"); err == nil && disk.Resolved(onPath) == disk.Resolved(program) {
 		program = onPath
 	}
 	words := []string{filepath.ToSlash(program)}

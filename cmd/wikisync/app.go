@@ -34,7 +34,8 @@ type app struct {
 	stdin, stdout, stderr *os.File
 	log                   *slog.Logger
 	bar                   *progressbar.ProgressBar
-	started               bool // flags and arguments were accepted
+	started               bool   // flags and arguments were accepted
+	picked                target // the bundle that output is about
 
 	bundle, config string
 	json, verbose  bool

@@ -12,6 +12,7 @@ import (
 	"github.com/wikisync/wikisync/internal/bytesize"
 	"github.com/wikisync/wikisync/internal/deletion"
 	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/names"
 	"github.com/wikisync/wikisync/syncer"
 )
 
@@ -25,8 +26,11 @@ func (a *app) deleteCommand() *cobra.Command {
 			"--held plans everything now held as missing, which completes a move or a deletion made by other means.",
 		Example: "  wikisync delete archive 'drafts/**/*.png' --plan /tmp/plan.json\n  wikisync delete --held --plan /tmp/plan.json\n  wikisync apply /tmp/plan.json",
 		RunE: func(command *cobra.Command, args []string) error {
-			if planPath == "" || request.ValidFor < time.Second {
-				return usage("add --plan FILE, and give --expires at least a second", "a deletion starts with a plan file")
+			if planPath == "" || planPath == "-" {
+				return usage("add --plan FILE; --json also prints the plan", "a deletion starts with a plan file")
+			}
+			if request.ValidFor < time.Second {
+				return usage("give it at least a second, such as 2h", "--expires is too short")
 			}
 			if err := checkPlanPath(planPath); err != nil {
 				return err
@@ -53,7 +57,7 @@ func (a *app) deleteCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&planPath, "plan", "", "write the plan to this `FILE`")
-	flags.BoolVar(&request.Held, "held", false, "delete everything that is held as missing")
+	flags.BoolVar(&request.Held, "held", false, "delete everything that is held as missing or resurrected")
 	flags.BoolVar(&request.AllowRoot, "allow-root", false, "allow a plan that deletes the whole bundle")
 	flags.DurationVar(&request.ValidFor, "expires", 24*time.Hour, "how long the plan can be applied")
 	return command
@@ -82,7 +86,7 @@ func (a *app) printPlan(plan deletion.Plan, path string) {
 		}
 	}
 	a.say("%s: plan %s would delete %s, %s in all. Nothing has been deleted.", plan.Bundle, plan.ID, count(len(plan.Entries), "file"), bytesize.Size(plan.TotalSize))
-	a.say("  next: before %s, run wikisync apply %s", plan.Expires.Local().Format(time.DateTime), path)
+	a.say("  next: before %s, run %s", plan.Expires.Local().Format(time.DateTime), a.runnable("wikisync apply "+names.ShellWord(path), ""))
 }
 
 func (a *app) applyCommand() *cobra.Command {

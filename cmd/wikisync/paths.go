@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/wikisync/wikisync/internal/disk"
 	"github.com/wikisync/wikisync/syncer"
 )
 
@@ -11,7 +12,7 @@ import (
 // current folder when that is inside the bundle, else at the bundle's root.
 func bundlePaths(bundle *syncer.Bundle, args []string) ([]string, error) {
 	here, _ := os.Getwd()
-	start, inside := within(bundle.Dir(), here)
+	start, inside := disk.Within(bundle.Dir(), here)
 	if !inside {
 		start = "."
 	}
@@ -19,7 +20,7 @@ func bundlePaths(bundle *syncer.Bundle, args []string) ([]string, error) {
 	for i, arg := range args {
 		relative, ok := filepath.Join(start, arg), false
 		if filepath.IsAbs(arg) {
-			relative, ok = within(bundle.Dir(), arg)
+			relative, ok = disk.Within(bundle.Dir(), arg)
 		} else {
 			ok = arg != "" && filepath.IsLocal(relative)
 		}
@@ -31,27 +32,6 @@ func bundlePaths(bundle *syncer.Bundle, args []string) ([]string, error) {
 		}
 	}
 	return paths, nil
-}
-
-// within returns path relative to root, however links spell either.
-func within(root, path string) (string, bool) {
-	relative, err := filepath.Rel(root, path)
-	if err == nil && filepath.IsLocal(relative) {
-		return relative, true
-	}
-	relative, err = filepath.Rel(resolved(root), resolved(path))
-	return relative, err == nil && filepath.IsLocal(relative)
-}
-
-// resolved follows the links in as much of path as exists.
-func resolved(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolved(parent), filepath.Base(path))
-	}
-	return path
 }
 
 // optionalPath is the bundle path of a command's only argument, or the root.

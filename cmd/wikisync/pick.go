@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -27,6 +28,8 @@ type target struct {
 	settings connect.Settings
 	// configured is its entry in the config file, or the file's top-level settings, with the flags applied.
 	configured setup.Bundle
+	// word is how the command line named it, if it did.
+	word string
 	// err is why the config file could not be read.
 	err error
 }
@@ -43,7 +46,15 @@ func (a *app) loadConfig() (*config.Config, error) { return config.Load(config.P
 
 // pick finds the bundle: the one named, or else by the order that --bundle's help gives.
 // With orHere, the current folder is the last resort.
-func (a *app) pick(named string, orHere bool) (target, error) {
+func (a *app) pick(named string, orHere bool) (picked target, err error) {
+	word := cmp.Or(named, a.bundle)
+	defer func() {
+		picked.word = word
+		a.picked = picked
+	}()
+	if strings.Contains(word, "://") {
+		return target{}, usage("give the folder here, and the URL with --remote", "a URL is not a bundle")
+	}
 	if named != "" && a.bundle != "" && named != a.bundle {
 		return target{}, usage("name the bundle once", "both %s and --bundle %s were given", named, a.bundle)
 	}
@@ -101,7 +112,9 @@ func (a *app) all() (targets []target, err error) {
 		return nil, err
 	}
 	for _, bundle := range c.Bundles {
-		targets = append(targets, a.targetOf(bundle))
+		picked := a.targetOf(bundle)
+		picked.word = bundle.Name
+		targets = append(targets, picked)
 	}
 	if len(targets) == 0 {
 		return nil, fault.New(fault.NoBundle, "no bundles are registered").WithHint("register one with wikisync add NAME DIR")
@@ -138,13 +151,14 @@ func (a *app) applyFlags(settings *config.Settings) {
 	settings.Identity = cmp.Or(a.identity, settings.Identity)
 }
 
-// enclosingBundle returns the nearest folder, from the current one up, that is registered,
-// has wikisync's state or is the root of a clone that looks like a wiki.
+// enclosingBundle returns the nearest folder, from the current one up, that is registered
+// or bound, or looks like a wiki and is a clone or has been written to. State
+// alone does not count: a look or a failed bind leaves some behind.
 func enclosingBundle(c *config.Config) string {
 	dir, err := os.Getwd()
 	for ; err == nil; dir = filepath.Dir(dir) {
 		has := func(name string) bool { return exists(filepath.Join(dir, name)) }
-		if has(names.StateDir) || has(".git") && (has("index.md") || has("log.md")) {
+		if has(names.BindingFile) || (has(".git") || has(names.StateDir)) && (has("index.md") || has("log.md")) {
 			return dir
 		}
 		if _, registered := c.At(dir); registered {
@@ -155,6 +169,16 @@ func enclosingBundle(c *config.Config) string {
 		}
 	}
 	return ""
+}
+
+// boundAbove returns the nearest bound folder from dir up, within its clone if it is in one, or "".
+func boundAbove(dir string) string {
+	for dir, _ = filepath.Abs(dir); !exists(filepath.Join(dir, names.BindingFile)); dir = filepath.Dir(dir) {
+		if exists(filepath.Join(dir, ".git")) || dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+	return dir
 }
 
 func exists(path string) bool {

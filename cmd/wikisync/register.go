@@ -72,7 +72,7 @@ func (a *app) register(ctx context.Context, bundle config.Bundle, remote *remote
 			return usage("leave out --remote", "%s is already bound to %s", bundle.Path, bound[0])
 		}
 		remote.create = remote.create && len(bound) == 0
-		prepared, err := remote.prepare(ctx, picked.settings)
+		prepared, err := remote.prepare(ctx, picked.settings, bundle.Path)
 		if err != nil {
 			return err
 		}

@@ -29,7 +29,7 @@ func (a *app) remoteCommand() *cobra.Command {
 				return usage("pick another name, or use wikisync remote set-url", "there is already a remote named %s", args[0])
 			}
 			added.Name, added.URL = args[0], args[1]
-			remote, err := added.prepare(ctx, settings)
+			remote, err := added.prepare(ctx, settings, bundle.Dir())
 			if err != nil {
 				return err
 			}
@@ -52,7 +52,7 @@ func (a *app) remoteCommand() *cobra.Command {
 				moved.Subdir = current[i].Subdir
 			}
 		}
-		remote, err := moved.prepare(ctx, settings)
+		remote, err := moved.prepare(ctx, settings, bundle.Dir())
 		if err != nil {
 			return err
 		}

@@ -50,16 +50,18 @@ func (a *app) printReport(report syncer.Report, dryRun bool) {
 	listSome(a, report.Pending, func(change syncer.Change) {
 		a.sayIn(faint, "  waiting %s (%s)%s", change.Path, change.Action, where(change.Remote))
 	})
-	listSome(a, report.Skipped, func(skip syncer.Skip) { a.sayIn(faint, "  skipped %s: %s", skip.Path, skip.Reason) })
+	listSome(a, report.Skipped, func(skip syncer.Skip) { a.sayIn(faint, "  skipped %s: %s", oneLine(skip.Path), skip.Reason) })
 	a.printAttention(report.Attention, where)
 	for _, note := range report.Notes {
-		a.say("  note: %s", note)
+		a.say("  note: %s", a.runnable(note, ""))
 	}
 	if report.Error == nil {
 		color := map[syncer.State]string{syncer.StateSynced: green, syncer.StateAttention: yellow}[report.State]
 		a.sayIn(color, "%s: %s", report.Bundle, summary(report, dryRun))
 	}
 }
+
+func oneLine(path string) string { return strings.ReplaceAll(path, "\n", `\n`) }
 
 // remoteLabel returns how to name a remote: only when the report speaks of several.
 func remoteLabel(report syncer.Report) func(string) string {
@@ -94,8 +96,8 @@ func (a *app) printAttention(attention []syncer.Attention, where func(string) st
 		bulkHint, isHold := bulkHints[first.Kind]
 		if len(alike) < summarizeFrom || a.verbose || !isHold {
 			listSome(a, alike, func(item syncer.Attention) {
-				a.sayIn(yellow, "  %s%s: %s", strings.TrimSpace(string(item.Kind)+" "+item.Path), where(item.Remote), item.Message)
-				a.say("      next: %s", item.Hint)
+				a.sayIn(yellow, "  %s%s: %s", strings.TrimSpace(string(item.Kind)+" "+oneLine(item.Path)), where(item.Remote), item.Message)
+				a.say("      next: %s", a.runnable(item.Hint, item.Path))
 			})
 			continue
 		}
@@ -103,7 +105,7 @@ func (a *app) printAttention(attention []syncer.Attention, where func(string) st
 		listSome(a, groupBy(alike, func(item syncer.Attention) string { return names.Dir(item.Path) }), func(folder []syncer.Attention) {
 			a.say("      %s/: %s", cmp.Or(names.Dir(folder[0].Path), "."), count(len(folder), "file"))
 		})
-		a.say("      next: %s", cmp.Or(bulkHint, first.Message+"; "+first.Hint))
+		a.say("      next: %s", a.runnable(cmp.Or(bulkHint, first.Message+"; "+first.Hint), ""))
 	}
 }
 
@@ -112,7 +114,7 @@ var bulkHints = map[syncer.Kind]string{
 	syncer.KindMissingLocal:  "wikisync restore --held, or wikisync delete --held --plan plan.json",
 	syncer.KindMissingRemote: "wikisync restore --held, or wikisync delete --held --plan plan.json",
 	syncer.KindEmptied:       "wikisync restore --held",
-	syncer.KindResurrected:   "wikisync restore PATH, or wikisync delete PATH --plan plan.json",
+	syncer.KindResurrected:   "wikisync restore --held, or wikisync delete --held --plan plan.json",
 	syncer.KindRejected:      "",
 }
 

@@ -114,8 +114,8 @@ func (a *app) resolveInEditor(ctx context.Context, bundle *syncer.Bundle, resolu
 	if err == nil {
 		resolution.Content, err = os.ReadFile(draft.Name())
 	}
-	if err == nil && (diff3.HasMarkers(resolution.Content) || len(bytes.TrimSpace(resolution.Content)) == 0) {
-		err = fault.New(fault.Refused, "the text is empty or still has conflict markers")
+	if err == nil && len(bytes.TrimSpace(resolution.Content)) == 0 {
+		err = fault.New(fault.Refused, "the text is empty")
 	}
 	if err == nil {
 		resolution.From, resolution.IfLocal, resolution.IfRemote = sides.RemoteName, digest.Of(sides.Local).String(), digest.Of(sides.Remote).String()

@@ -12,8 +12,8 @@ func (a *app) restoreCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "restore PATH...",
 		Short: "Bring back a missing or emptied file, or a saved version",
-		Long: "Bring back the held files at or beneath each PATH. A file that is not held gets its newest saved\n" +
-			"version, or the one that --version names. The next sync publishes the result.",
+		Long: "Bring back the missing, emptied or deleted files at or beneath each PATH. A file that is there goes back\n" +
+			"only to the saved version that --version names. The next sync publishes the result.",
 		Example: "  wikisync restore --held\n  wikisync restore tables/orders.md\n  wikisync restore faq.md --version ID",
 		RunE: func(command *cobra.Command, args []string) error {
 			switch {

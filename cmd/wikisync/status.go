@@ -79,13 +79,20 @@ func (a *app) statusOfAll(ctx context.Context, request syncer.Request) error {
 
 // statusOfOne prints all but the JSON.
 func (a *app) statusOfOne(ctx context.Context, picked target, request syncer.Request) bundleStatus {
-	status := bundleStatus{Report: a.syncOnce(ctx, picked, request)}
+	var status bundleStatus
 	if c, err := a.loadConfig(); err == nil {
-		status.askDaemon(ctx, picked.dir, notify.SocketPath("", c.Socket))
+		status.awaitDaemon(ctx, picked.dir, notify.SocketPath("", c.Socket))
 	}
-	// Without the network, the daemon's lasting failure is the best that is known of the remote.
-	if health := status.Health; request.Offline && status.Error == nil && health != nil && !health.Ready && health.LastError != nil && len(status.Attention) == 0 {
-		status.State, status.Error = syncer.StateFailed, health.LastError
+	if a.picked = picked; status.busy() {
+		status.Notes = append(status.Notes, "the daemon is in the middle of a run; this is what its last one found")
+	} else {
+		status.Report = a.syncOnce(ctx, picked, request)
+	}
+	// A remote that answers this command may have been refusing the daemon for hours.
+	if health := status.Health; status.Error == nil && health != nil && !health.Ready && health.LastError != nil && len(status.Attention) == 0 {
+		failure := *health.LastError
+		failure.Message = "the daemon cannot sync it: " + failure.Message
+		status.State, status.Error = syncer.StateFailed, &failure
 	}
 	if a.clearProgress(); !a.json {
 		a.printReport(status.Report, true)
@@ -95,6 +102,18 @@ func (a *app) statusOfOne(ctx context.Context, picked target, request syncer.Req
 		a.printFailure(&syncer.Failure{Message: status.Bundle + ": " + status.Error.Message, Hint: status.Error.Hint})
 	}
 	return status
+}
+
+func (s *bundleStatus) busy() bool { return s.Health != nil && s.Running }
+
+// awaitDaemon gives a run under way a moment to end. A long one holds the bundle's lock, and is not waited for.
+func (s *bundleStatus) awaitDaemon(ctx context.Context, dir, usual string) {
+	for deadline := time.Now().Add(daemonPatience); ; time.Sleep(daemonPatience / 60) {
+		*s = bundleStatus{}
+		if s.askDaemon(ctx, dir, usual); !s.busy() || time.Now().After(deadline) {
+			return
+		}
+	}
 }
 
 // askDaemon tries the usual socket where the folder names none, as one that is missing cannot.
@@ -108,6 +127,7 @@ func (s *bundleStatus) askDaemon(ctx context.Context, dir, usual string) {
 	defer cancel()
 	known, err := notify.Client{Socket: socket}.Status(ctx, dir)
 	if len(known.Bundles) > 0 {
+		s.Report = known.Bundles[0].Report
 		s.Daemon, s.Health, s.ConfigError = "running", &known.Bundles[0].Health, known.ConfigError
 	} else if err != nil && signed != "" && !errors.Is(err, fs.ErrPermission) {
 		s.Daemon = "down"
@@ -131,7 +151,7 @@ func (a *app) printHealth(status bundleStatus) {
 	}
 	a.say("  daemon: %s, %s, every %s", last, next, time.Duration(health.IntervalSeconds*float64(time.Second)).Round(time.Second))
 	if why := health.LastError; why != nil {
-		a.sayIn(red, "  daemon: not syncing since %s: %s", ago(cmp.Or(health.FailingSince, health.NextRun)), why.Message)
+		a.sayIn(red, "  daemon: not syncing for %s: %s", time.Since(cmp.Or(health.FailingSince, health.NextRun)).Round(time.Second), why.Message)
 		a.say("      next: %s", why.Hint)
 	}
 	for _, note := range []string{health.IntervalHint, health.WatchProblem} {

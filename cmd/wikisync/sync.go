@@ -9,8 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wikisync/wikisync/internal/config"
 	"github.com/wikisync/wikisync/internal/connect"
+	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/setup"
 	"github.com/wikisync/wikisync/syncer"
 )
 
@@ -27,7 +28,12 @@ func (f *remoteFlags) addTo(command *cobra.Command) {
 }
 
 // prepare returns the remote in its stored form, having created it if asked.
-func (f *remoteFlags) prepare(ctx context.Context, settings connect.Settings) (syncer.Remote, error) {
+func (f *remoteFlags) prepare(ctx context.Context, settings connect.Settings, bundleDir string) (syncer.Remote, error) {
+	if !connect.IsFeishu(f.URL) {
+		if err := connect.CheckPlace(f.Remote, bundleDir); err != nil {
+			return f.Remote, err
+		}
+	}
 	if f.create {
 		return settings.Create(ctx, f.Remote)
 	}
@@ -51,7 +57,11 @@ func (a *app) syncCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			switch {
-			case remote.URL == "" && (remote.Branch != "" || remote.Subdir != "" || remote.create || command.Flags().Changed("remote")):
+			case remote.URL == "" && command.Flags().Changed("remote"):
+				return usage("give it a URL, or leave it out", "--remote is empty")
+			case request.From != "" && request.Adopt == "":
+				return usage("add --adopt local|remote, or leave it out", "--from only says which remote --adopt is about")
+			case remote.URL == "" && (remote.Branch != "" || remote.Subdir != "" || remote.create):
 				return usage("add --remote URL", "--branch, --subdir and --create-remote describe a remote, but none was given")
 			case remote.create && request.DryRun:
 				return usage("leave one of them out", "--dry-run cannot create a remote")
@@ -84,7 +94,7 @@ func (a *app) pickForSync(ctx context.Context, args []string, remote *remoteFlag
 	named := cmp.Or(args...)
 	if remote.URL != "" && cmp.Or(named, a.bundle, os.Getenv("WIKISYNC_BUNDLE")) == "" {
 		// The folder to bind is this one, never the active bundle somewhere else.
-		named = cmp.Or(enclosingBundle(&config.Config{}), ".")
+		named = cmp.Or(boundAbove("."), ".")
 	}
 	picked, err := a.pick(named, false)
 	if err != nil || remote.URL == "" {
@@ -107,7 +117,7 @@ func (a *app) pickForSync(ctx context.Context, args []string, remote *remoteFlag
 		return picked, usage("run wikisync sync without --remote, or wikisync remote add", "%s is already bound to %s", bundle.Dir(), bound[0])
 	}
 	remote.create = remote.create && len(bound) == 0
-	prepared, err := remote.prepare(ctx, picked.settings)
+	prepared, err := remote.prepare(ctx, picked.settings, picked.dir)
 	if err == nil && remote.create {
 		// Bound at once: nothing else remembers the token of a folder that has just been made.
 		a.log.Info("created the remote", "url", prepared.URL)
@@ -118,13 +128,21 @@ func (a *app) pickForSync(ctx context.Context, args []string, remote *remoteFlag
 }
 
 func (a *app) syncOnce(ctx context.Context, picked target, request syncer.Request) syncer.Report {
-	picked.options.Progress = a.progress()
+	a.picked, picked.options.Progress = picked, a.progress()
 	bundle, err := picked.open(ctx)
 	if err != nil {
 		return failedReport(cmp.Or(picked.options.Name, picked.dir), err)
 	}
 	defer bundle.Close()
 	report, _ := bundle.Sync(ctx, request) // the report holds the error
+	if len(picked.configured.Remotes) > 0 && boundAbove(picked.dir) == bundle.Dir() {
+		_ = setup.RememberBound(picked.dir) // the next run tries again
+	}
+	if report.Error != nil && fault.Code(report.Error.Code) == fault.NoBundle {
+		if outer := boundAbove(picked.dir); outer != "" && outer != bundle.Dir() {
+			report.Error.Hint = "it lies inside the bundle " + outer + "; name that one"
+		}
+	}
 	return report
 }
 

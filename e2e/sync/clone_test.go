@@ -203,3 +203,54 @@ func TestCloneOfAnEmptyRepository(t *testing.T) {
 	a.sync()
 	a.isLevelWith(g)
 }
+
+func TestGitPuttingBackAnOldCommitUndoesNobodysEdit(t *testing.T) {
+	for _, command := range []string{"reset --hard", "stash --quiet", "checkout ."} {
+		t.Run(command, func(t *testing.T) {
+			inClone(t, func(g *gitRemote, a replica) {
+				theirs := files{"faq.md": edited(t, page("FAQ"), "First.", "Theirs."), "tables/users.md": page("Users") + "Theirs.\n"}
+				g.put(theirs)
+				a.edit("faq.md", "First.", "Ours.")
+				a.try().holds("conflict", "faq.md")
+				a.git(strings.Fields(command)...)
+				a.sync().did("pull faq.md", "pull tables/users.md")
+				equal(t, "the page that was never touched here", agree(t, g, a)["tables/users.md"], theirs["tables/users.md"])
+				a.isLevelWith(g)
+			})
+		})
+	}
+}
+
+func TestGitPuttingBackAnUnpushedCommitKeepsBothEdits(t *testing.T) {
+	inClone(t, func(g *gitRemote, a replica) {
+		g.put(files{"faq.md": edited(t, page("FAQ"), "First.", "Theirs.")})
+		a.edit("faq.md", "Third.", "Ours.")
+		a.commits("Ours")
+		a.try("--pull-only")
+		a.git("checkout", ".")
+		a.sync()
+		once(t, agree(t, g, a)["faq.md"], "Theirs.", "Ours.")
+	})
+}
+
+func TestCloneThatFollowsAnotherRepositoryNow(t *testing.T) {
+	inClone(t, func(g *gitRemote, a replica) {
+		a.sync()
+		moved := newGit(t)
+		moved.git("fetch", "--quiet", g.dir, "main:main")
+		a.git("remote", "set-url", "origin", moved.url())
+		a.edit("faq.md", "First.", "Ours.")
+		mentions(t, a.refuses(1, "sync").Hint, "remote set-url", moved.url())
+		never(t, g.files()["faq.md"], "Ours.")
+		a.ok("remote", "set-url", "origin", moved.url())
+		a.sync().did("push faq.md")
+		a.isLevelWith(moved)
+	})
+}
+
+func TestCloneIsNotCopiedIntoItsOwnSubdir(t *testing.T) {
+	inClone(t, func(g *gitRemote, a replica) {
+		a.refuses(1, "sync", "--remote", g.url(), "--subdir", "tables")
+		sameFiles(t, "the remote", g.files(), handbook())
+	})
+}

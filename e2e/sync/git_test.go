@@ -117,6 +117,7 @@ func TestRefusedPushIsRejectedAndPullsGoOn(t *testing.T) {
 	outcome := a.try().holds("rejected", "faq.md").did("pull in.txt")
 	mentions(t, outcome.Attention[0].Message, "main is protected")
 	equal(t, "pushes", pushes.Load(), 1)
+	mentions(t, a.report("status").holds("rejected", "faq.md").Attention[0].Message, "main is protected")
 
 	allow()
 	a.sync().did("push faq.md")

@@ -5,12 +5,14 @@ import (
 	"context"
 	"log/slog"
 	"path"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/backends/feishu"
 	"github.com/wikisync/wikisync/backends/git"
+	"github.com/wikisync/wikisync/internal/disk"
 	"github.com/wikisync/wikisync/internal/fault"
 	"github.com/wikisync/wikisync/internal/names"
 	"github.com/wikisync/wikisync/syncer"
@@ -35,6 +37,9 @@ type Settings struct {
 func (s Settings) Open(remote syncer.Remote, bundleDir, stateDir string) (backends.Backend, backends.Deleter, error) {
 	if feishu.IsURL(remote.URL) {
 		return feishu.Open(s.feishuConfig(remote.URL, stateDir))
+	}
+	if err := CheckPlace(remote, bundleDir); err != nil {
+		return nil, nil, err
 	}
 	return git.Open(git.Config{
 		URL: remote.URL, Branch: remote.Branch, Subdir: remote.Subdir, StateDir: stateDir, BundleDir: bundleDir,
@@ -66,6 +71,19 @@ func Clean(remote syncer.Remote) (_ syncer.Remote, err error) {
 	remote.Branch = strings.TrimPrefix(remote.Branch, "refs/heads/")
 	remote.URL, err = git.CleanURL(remote.URL)
 	return remote, err
+}
+
+// CheckPlace refuses a Git remote inside its own bundle, which would sync itself for ever.
+func CheckPlace(remote syncer.Remote, bundleDir string) error {
+	url, err := git.CleanURL(remote.URL)
+	if err != nil || bundleDir == "" || !filepath.IsAbs(url) {
+		return err
+	}
+	bundleDir, _ = filepath.Abs(bundleDir)
+	if _, inside := disk.Within(bundleDir, url); inside {
+		return fault.New(fault.Usage, "the repository %s lies inside the bundle", url).WithHint("use a path outside %s", bundleDir)
+	}
+	return nil
 }
 
 // IsFeishu reports whether url is meant for the Feishu backend.

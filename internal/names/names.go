@@ -14,6 +14,8 @@ import (
 const (
 	// StateDir holds a bundle's private state and never syncs.
 	StateDir = ".wikisync"
+	// BindingFile lists a bundle's remotes; a folder that has it is bound.
+	BindingFile = StateDir + "/remotes.json"
 	// RecordsDir holds deletion records, which sync like any file.
 	RecordsDir = ".wikisync-deletions"
 

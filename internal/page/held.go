@@ -4,10 +4,10 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/wikisync/wikisync/internal/deletion"
 	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/names"
 	"github.com/wikisync/wikisync/syncer"
 )
 
@@ -64,5 +64,5 @@ func servePlan(w http.ResponseWriter, r *http.Request, b Bundle) error {
 		Name    string `json:"name"`
 		Content string `json:"content"`
 		Command string `json:"command"`
-	}{name, string(content), "wikisync apply " + name + " --bundle '" + strings.ReplaceAll(b.Status().Path, "'", `'\''`) + "'"})
+	}{name, string(content), "wikisync apply " + name + " --bundle " + names.ShellWord(b.Status().Path)})
 }

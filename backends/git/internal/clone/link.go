@@ -39,13 +39,19 @@ func (r *Repo) Follow(remote, branch, stateDir string, trusted bool) (*Link, err
 		Repo: r, Objects: store.NewRepo(filepath.Join(r.commonDir, "objects")),
 		Branch: cmp.Or(branch, r.defaultOf(remote), upstream, local), remote: remote, stateDir: stateDir, trusted: trusted,
 	}
-	if _, err := os.Stat(filepath.Join(stateDir, movesFile)); err == nil || l.follows(local) || r.unsupported().Reason != "" {
+	if WasFollowed(stateDir) || l.follows(local) || r.unsupported().Reason != "" {
 		return l, nil
 	}
 	if namesake, err := r.ref(heads + l.Branch); namesake.IsZero() {
 		return nil, err
 	}
 	return l, nil
+}
+
+// WasFollowed reports whether a link has kept its memory in stateDir.
+func WasFollowed(stateDir string) bool {
+	_, err := os.Stat(filepath.Join(stateDir, movesFile))
+	return err == nil
 }
 
 // follows reports whether a local branch stands for the linked one.

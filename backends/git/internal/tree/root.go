@@ -142,6 +142,18 @@ func (r *Root) Has(path string) bool {
 	return err == nil && d.find(names.Base(path)).exists()
 }
 
+// File returns the file at path, or nil.
+func (r *Root) File(path string) *backends.File {
+	d, err := r.place(path)
+	if err != nil {
+		return nil
+	}
+	if n := d.find(names.Base(path)); n.exists() && n.Mode.IsFile() {
+		return new(fileOf(path, n.Entry))
+	}
+	return nil
+}
+
 // Smudge returns a file's blob as the working copy would hold it.
 func (r *Root) Smudge(path string, blob []byte) ([]byte, error) {
 	d, err := r.place(path)
