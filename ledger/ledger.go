@@ -18,6 +18,7 @@ import (
 	"github.com/wikisync/wikisync/internal/disk"
 	"github.com/wikisync/wikisync/internal/fault"
 	"github.com/wikisync/wikisync/internal/names"
+	"github.com/wikisync/wikisync/internal/rows"
 	"github.com/wikisync/wikisync/internal/table"
 )
 
@@ -33,17 +34,17 @@ const (
 // Commit, and dropped if the transaction ends without one.
 type Ledger struct {
 	// Scanned lets a scan skip reading a file whose stamp is unchanged.
-	Scanned table.Table[Scanned]
+	Scanned table.Table[rows.Scanned]
 	// Swaps are local writes under way, and those whose displaced file is still kept; by slot.
-	Swaps table.Table[Swap]
+	Swaps table.Table[rows.Swap]
 	// Rescues are edits that were overwritten in a race and are not yet merged back.
-	Rescues table.Table[[]Rescue]
+	Rescues table.Table[[]rows.Rescue]
 	// Repairs are the changed paths whose indexes have not yet been repaired.
-	Repairs table.Table[Repair]
+	Repairs table.Table[rows.Repair]
 	// Records tracks each deletion record, by its path.
-	Records table.Table[Record]
+	Records table.Table[rows.Record]
 	// Graves holds what the records say about each path.
-	Graves table.Table[Grave]
+	Graves table.Table[rows.Grave]
 
 	runs  table.Table[Run]
 	meta  table.Table[[]byte]
@@ -54,21 +55,21 @@ type Ledger struct {
 // Remote is the part of a Ledger that belongs to one remote.
 type Remote struct {
 	// Agreed is what the folder and the remote last had in common.
-	Agreed table.Table[Entry]
+	Agreed table.Table[rows.Entry]
 	// Open holds the remote's side of every path that is not settled. The
 	// remote's side of any other path is its Agreed entry.
-	Open table.Table[Open]
+	Open table.Table[rows.Open]
 	// Bases is the content of Agreed, and Sides of Open, where it is kept.
 	Bases, Sides table.Table[[]byte]
 	// Pushes are uploads whose outcome has not been checked.
-	Pushes table.Table[Push]
+	Pushes table.Table[rows.Push]
 	// Owed are the records whose deletions this replica must carry out on the remote;
 	// true where it is the one that publishes the record there.
 	Owed table.Table[bool]
 	// Refusals are the changes that the remote turned down when they were last sent.
-	Refusals table.Table[Refusal]
+	Refusals table.Table[rows.Refusal]
 	// Head has one row, under the empty key.
-	Head table.Table[Head]
+	Head table.Table[rows.Head]
 }
 
 // Use runs work on the bundle's ledger; the caller holds the bundle's lock. A
@@ -123,12 +124,12 @@ func useOnce(files disk.Disk, work func(*Ledger) error) (err error) {
 
 func newLedger(store *table.Store, files disk.Disk) *Ledger {
 	return &Ledger{
-		Scanned: table.New(store, "scanned", table.Codec[Scanned]{Append: appendScanned, Decode: decodeScanned}),
-		Swaps:   table.New(store, "swaps", table.Codec[Swap]{Append: appendSwap, Decode: decodeSwap}),
-		Rescues: table.New(store, "rescues", table.JSON[[]Rescue]()),
-		Repairs: table.New(store, "repairs", table.JSON[Repair]()),
-		Records: table.New(store, "records", table.JSON[Record]()),
-		Graves:  table.New(store, "graves", table.JSON[Grave]()),
+		Scanned: table.New(store, "scanned", rows.ScannedCodec),
+		Swaps:   table.New(store, "swaps", rows.SwapCodec),
+		Rescues: table.New(store, "rescues", table.JSON[[]rows.Rescue]()),
+		Repairs: table.New(store, "repairs", table.JSON[rows.Repair]()),
+		Records: table.New(store, "records", table.JSON[rows.Record]()),
+		Graves:  table.New(store, "graves", table.JSON[rows.Grave]()),
 		runs:    table.New(store, "runs", table.JSON[Run]()),
 		meta:    table.New(store, "meta", table.Bytes()),
 		store:   store, files: files,
@@ -152,14 +153,14 @@ func (l *Ledger) checkVersion() error {
 func (l *Ledger) Remote(id string) Remote {
 	prefix := remotePrefix(id)
 	return Remote{
-		Agreed:   table.New(l.store, prefix+"agreed", table.Codec[Entry]{Append: appendEntry, Decode: decodeEntry}),
-		Open:     table.New(l.store, prefix+"open", table.Codec[Open]{Append: appendOpen, Decode: decodeOpen}),
+		Agreed:   table.New(l.store, prefix+"agreed", rows.EntryCodec),
+		Open:     table.New(l.store, prefix+"open", rows.OpenCodec),
 		Bases:    table.New(l.store, prefix+"bases", table.Bytes()),
 		Sides:    table.New(l.store, prefix+"sides", table.Bytes()),
-		Pushes:   table.New(l.store, prefix+"pushes", table.JSON[Push]()),
+		Pushes:   table.New(l.store, prefix+"pushes", table.JSON[rows.Push]()),
 		Owed:     table.New(l.store, prefix+"owed", table.JSON[bool]()),
-		Refusals: table.New(l.store, prefix+"refusals", table.JSON[Refusal]()),
-		Head:     table.New(l.store, prefix+"head", table.JSON[Head]()),
+		Refusals: table.New(l.store, prefix+"refusals", table.JSON[rows.Refusal]()),
+		Head:     table.New(l.store, prefix+"head", table.JSON[rows.Head]()),
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/wikisync/wikisync/internal/disk"
 	"github.com/wikisync/wikisync/internal/fault"
 	"github.com/wikisync/wikisync/internal/names"
+	"github.com/wikisync/wikisync/internal/rows"
 )
 
 // opener returns a function that uses one ledger, which must never be found damaged.
@@ -27,10 +28,10 @@ func opener(t *testing.T) func(func(*Ledger) error) error {
 func TestOnlyCommittedRowsLast(t *testing.T) {
 	use := opener(t)
 	problem := &backends.Problem{Path: "a/b.md", Kind: backends.Duplicate, Message: "twins", Hint: "rename"}
-	entry := Entry{backends.File{Path: "a/b.md", Mode: backends.Link, Rev: "r", Version: "v", Unsure: true, Problem: problem}, digest.Of([]byte("x")), true}
-	open := Open{&entry, true, "c.md", digest.Of([]byte("y")), digest.Of([]byte("z")), []digest.Hash{entry.Hash}}
-	swap := Swap{"a/b.md", digest.Of([]byte("o")), digest.Of([]byte("n")), true, "id", &entry}
-	scanned := Scanned{disk.Stamp{Size: 1, Mtime: -2, Ctime: 3, Inode: 1 << 63}, entry.Hash, true}
+	entry := rows.Entry{File: backends.File{Path: "a/b.md", Mode: backends.Link, Rev: "r", Version: "v", Unsure: true, Problem: problem}, Hash: digest.Of([]byte("x")), Concept: true}
+	open := rows.Open{Entry: &entry, Conflict: true, MovedTo: "c.md", Approved: digest.Of([]byte("y")), Saved: digest.Of([]byte("z")), Late: []digest.Hash{entry.Hash}}
+	swap := rows.Swap{Path: "a/b.md", Old: digest.Of([]byte("o")), New: digest.Of([]byte("n")), Done: true, Remote: "id", Agree: &entry}
+	scanned := rows.Scanned{Stamp: disk.Stamp{Size: 1, Mtime: -2, Ctime: 3, Inode: 1 << 63}, Hash: entry.Hash, Concept: true}
 	err := errors.Join(use(func(l *Ledger) error {
 		l.Remote("id").Open.Put("a/b.md", open)
 		l.Swaps.Put("1", swap)

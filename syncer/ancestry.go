@@ -2,7 +2,7 @@ package syncer
 
 import (
 	"github.com/wikisync/wikisync/backends"
-	"github.com/wikisync/wikisync/ledger"
+	"github.com/wikisync/wikisync/internal/rows"
 )
 
 // followBaseline takes over the ancestors that a working copy's own history has moved.
@@ -46,7 +46,7 @@ func (p *pass) heldOrConflicted(path string) bool {
 // noticeRewind keeps `git reset --hard` or `git stash` from undoing what others
 // wrote. While a working copy's branch is behind the folder, those put back files
 // that descend from its old commit, not from what was last agreed.
-func (p *pass) noticeRewind(v *view, row ledger.Open) error {
+func (p *pass) noticeRewind(v *view, row rows.Open) error {
 	l, hash := p.link, v.local.Hash
 	if l.checkout == nil || p.request.Offline || p.adopts(l) != "" || !v.local.Present ||
 		hash == sideOf(v.agreed).hash || hash == sideOf(v.remote).hash || hash == row.Approved {
@@ -90,7 +90,7 @@ func (p *pass) adoptRewrite(listing backends.Listing) error {
 		case !local.Present || listed && (file.Problem != nil || file.Rev == p.link.agreed(path).File.Rev):
 		case p.adopts(p.link) == SideRemote:
 			content, _ := p.folder.Read(local) // without it a later merge is a conflict, which is safe
-			p.rebase(p.link, path, &ledger.Entry{File: backends.File{Path: path, Mode: local.Mode}, Hash: local.Hash, Concept: local.Concept}, content)
+			p.rebase(p.link, path, &rows.Entry{File: backends.File{Path: path, Mode: local.Mode}, Hash: local.Hash, Concept: local.Concept}, content)
 			err = p.checkpoint()
 		case listed:
 			err = p.rebaseOnto(file)

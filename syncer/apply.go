@@ -15,7 +15,7 @@ import (
 	"github.com/wikisync/wikisync/internal/folder"
 	"github.com/wikisync/wikisync/internal/names"
 	"github.com/wikisync/wikisync/internal/okf"
-	"github.com/wikisync/wikisync/ledger"
+	"github.com/wikisync/wikisync/internal/rows"
 )
 
 // maxEarlierVersions bounds how many forms of one file a record lists.
@@ -113,7 +113,7 @@ func (r *run) commitTo(plan deletion.Plan) (published bool, err error) {
 		return false, err
 	}
 	r.request.DryRun = false
-	r.ledger.Records.Put(path, ledger.Record{Own: true})
+	r.ledger.Records.Put(path, rows.Record{Own: true})
 	return false, r.installAllOrFail([]*write{r.recordWrite(record)})
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/digest"
 	"github.com/wikisync/wikisync/internal/names"
-	"github.com/wikisync/wikisync/ledger"
+	"github.com/wikisync/wikisync/internal/rows"
 )
 
 // An upload is accounted for once it is known whether it landed and, on a remote
@@ -17,7 +17,7 @@ import (
 const maxLateUploads = 4
 
 // auditLanded accounts for an upload that the remote has just acknowledged.
-func (p *pass) auditLanded(path string, intent ledger.Push) error {
+func (p *pass) auditLanded(path string, intent rows.Push) error {
 	if !p.link.capabilities.Atomic && intent.Old != nil {
 		history, err := p.historySince(intent, intent.New.File)
 		if err != nil && !errors.Is(err, backends.ErrNoHistory) {
@@ -50,7 +50,7 @@ func (p *pass) recoverPushes() error {
 	return nil
 }
 
-func (p *pass) recoverPush(path string, intent ledger.Push) error {
+func (p *pass) recoverPush(path string, intent rows.Push) error {
 	l := p.link
 	current, acknowledged := l.open(path).Entry, intent.New.File.Rev != ""
 	unseenEdits := !l.capabilities.Atomic && intent.Old != nil
@@ -93,7 +93,7 @@ func (p *pass) remoteUnknown(path string) bool {
 	return false
 }
 
-func (p *pass) historySince(intent ledger.Push, file backends.File) ([]backends.File, error) {
+func (p *pass) historySince(intent rows.Push, file backends.File) ([]backends.File, error) {
 	request := backends.HistoryRequest{File: file, Since: intent.Since}
 	if intent.Old != nil {
 		request.After = intent.Old.Version
@@ -106,8 +106,8 @@ func (p *pass) historySince(intent ledger.Push, file backends.File) ([]backends.
 
 // searchHistory finds the upload among the revisions by its content, and the
 // edits that it directly replaced. Anything earlier is the concern of whoever replaced it.
-func (p *pass) searchHistory(path string, intent ledger.Push, history []backends.File) error {
-	var landed *ledger.Entry
+func (p *pass) searchHistory(path string, intent rows.Push, history []backends.File) error {
+	var landed *rows.Entry
 	var replaced [][]byte
 	var previous []byte
 	for _, file := range history {
@@ -139,7 +139,7 @@ func (p *pass) searchHistory(path string, intent ledger.Push, history []backends
 }
 
 // dropPush forgets an upload that did not land, though an index that lists it may have.
-func (p *pass) dropPush(path string, intent ledger.Push) {
+func (p *pass) dropPush(path string, intent rows.Push) {
 	p.link.tables.Pushes.Delete(path)
 	if intent.New.Concept {
 		p.oweRepair(p.link, path)
@@ -147,7 +147,7 @@ func (p *pass) dropPush(path string, intent ledger.Push) {
 }
 
 // expectLate remembers an upload that the server may still be working on.
-func (p *pass) expectLate(path string, intent ledger.Push) {
+func (p *pass) expectLate(path string, intent rows.Push) {
 	if row := p.link.open(path); !intent.PutBack && !slices.Contains(row.Late, intent.New.Hash) {
 		row.Late = append(row.Late[max(0, len(row.Late)+1-maxLateUploads):], intent.New.Hash)
 		p.link.tables.Open.Put(path, row)
@@ -177,7 +177,7 @@ func (p *pass) recognizeLate(v *view, late []digest.Hash) error {
 }
 
 // account closes an upload that landed, and rescues the edits that it replaced.
-func (p *pass) account(path string, intent ledger.Push, landed *ledger.Entry, replaced [][]byte) error {
+func (p *pass) account(path string, intent rows.Push, landed *rows.Entry, replaced [][]byte) error {
 	l := p.link
 	before := l.agreed(path)
 	var base []byte
@@ -192,7 +192,7 @@ func (p *pass) account(path string, intent ledger.Push, landed *ledger.Entry, re
 		return err
 	}
 	for _, edit := range replaced {
-		rescue := ledger.Rescue{Base: base, Edit: edit}
+		rescue := rows.Rescue{Base: base, Edit: edit}
 		if !intent.PutBack && before != nil {
 			rescue.Remote, rescue.Before, rescue.Upload = l.id(), before, landed.Hash
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/wikisync/wikisync/internal/deletion"
 	"github.com/wikisync/wikisync/internal/digest"
 	"github.com/wikisync/wikisync/internal/okf"
+	"github.com/wikisync/wikisync/internal/rows"
 	"github.com/wikisync/wikisync/ledger"
 )
 
@@ -78,7 +79,7 @@ func (p *pass) stillThere(warrant deletion.Warrant) bool {
 	return p.link.open(warrant.Path()).Entry != nil
 }
 
-func (p *pass) carryOutOnFolder(record deletion.Record, row ledger.Record) error {
+func (p *pass) carryOutOnFolder(record deletion.Record, row rows.Record) error {
 	path := deletion.RecordPath(record.ID)
 	now := p.request.pulls() && p.agreedAnywhere(path, digest.Hash{})
 	p.awaitingPush[path] = !now
@@ -152,14 +153,14 @@ func (p *pass) shouldLeaveFolder(id string, file deletion.File, own bool) (bool,
 	case matches && (synced || own || !firstJoin && grave.Leftover == local.Hash):
 		return true, nil
 	case !synced && (matches || firstJoin):
-		p.updateGrave(file.Path, func(grave *ledger.Grave) { grave.Leftover = local.Hash })
+		p.updateGrave(file.Path, func(grave *rows.Grave) { grave.Leftover = local.Hash })
 		return false, nil
 	case !synced:
 		return false, nil
 	}
 	outdated, err := p.isOutdatedCopy(file)
 	if outdated {
-		p.updateGrave(file.Path, func(grave *ledger.Grave) {
+		p.updateGrave(file.Path, func(grave *rows.Grave) {
 			if !slices.Contains(grave.Hashes[id], local.Hash) {
 				grave.Hashes[id] = append(grave.Hashes[id], local.Hash)
 			}
@@ -254,7 +255,7 @@ func (p *pass) deliver(batch backends.Batch, warrants []deletion.Warrant) (backe
 }
 
 // logOwnRecord gives the root log its entry, once, on the replica that applied the plan.
-func (p *pass) logOwnRecord(record deletion.Record, row ledger.Record) error {
+func (p *pass) logOwnRecord(record deletion.Record, row rows.Record) error {
 	local := p.look(rootLog)
 	if !row.Own || !p.request.pushes() || !local.Writable() || local.Mode == backends.Link {
 		return nil

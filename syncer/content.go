@@ -6,7 +6,7 @@ import (
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/digest"
 	"github.com/wikisync/wikisync/internal/folder"
-	"github.com/wikisync/wikisync/ledger"
+	"github.com/wikisync/wikisync/internal/rows"
 )
 
 // errOffline means that content is on the remote, which this run may not ask.
@@ -18,12 +18,12 @@ func isOnePathsFault(err error) bool {
 	return problem || errors.Is(err, backends.ErrStale) || errors.Is(err, folder.ErrChanged) || errors.Is(err, errOffline)
 }
 
-func (p *pass) download(file backends.File) (*ledger.Entry, []byte, error) {
+func (p *pass) download(file backends.File) (*rows.Entry, []byte, error) {
 	return p.downloadFrom(p.link, file)
 }
 
 // downloadFrom reads a remote file. The content is never nil, which means "not known".
-func (r *run) downloadFrom(l *link, file backends.File) (*ledger.Entry, []byte, error) {
+func (r *run) downloadFrom(l *link, file backends.File) (*rows.Entry, []byte, error) {
 	if r.request.Offline {
 		return nil, nil, errOffline
 	}
@@ -34,7 +34,7 @@ func (r *run) downloadFrom(l *link, file backends.File) (*ledger.Entry, []byte, 
 	if content == nil {
 		content = []byte{}
 	}
-	return &ledger.Entry{File: file, Hash: digest.Of(content), Concept: folder.IsConcept(file.Path, content, file.Mode)}, content, nil
+	return &rows.Entry{File: file, Hash: digest.Of(content), Concept: folder.IsConcept(file.Path, content, file.Mode)}, content, nil
 }
 
 // nearby returns the content with that hash if the ledger or the folder has it at path.
@@ -51,7 +51,7 @@ func (r *run) nearby(l *link, path string, hash digest.Hash) ([]byte, bool) {
 
 // contentOf returns the content of an identified entry, from wherever it can
 // be had. It fails with backends.ErrStale if that is nowhere.
-func (r *run) contentOf(l *link, entry *ledger.Entry) ([]byte, error) {
+func (r *run) contentOf(l *link, entry *rows.Entry) ([]byte, error) {
 	if content, ok := r.nearby(l, entry.File.Path, entry.Hash); ok {
 		return content, nil
 	}
@@ -66,7 +66,7 @@ func (r *run) contentOf(l *link, entry *ledger.Entry) ([]byte, error) {
 }
 
 // baseOf returns the content of an agreed entry, or nil if there is none or it is lost.
-func (r *run) baseOf(l *link, agreed *ledger.Entry) ([]byte, error) {
+func (r *run) baseOf(l *link, agreed *rows.Entry) ([]byte, error) {
 	if agreed == nil {
 		return nil, nil
 	}

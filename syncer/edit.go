@@ -14,7 +14,7 @@ import (
 	"github.com/wikisync/wikisync/internal/folder"
 	"github.com/wikisync/wikisync/internal/names"
 	"github.com/wikisync/wikisync/internal/okf"
-	"github.com/wikisync/wikisync/ledger"
+	"github.com/wikisync/wikisync/internal/rows"
 )
 
 const (
@@ -147,7 +147,7 @@ func (e *Editor) pending() (writes []*write) {
 			return nil
 		}
 		if writes = append(writes, w); okf.MayBeConcept(path) && !e.run.ledger.Repairs.Has(path) {
-			var owed ledger.Repair
+			var owed rows.Repair
 			content, _ := e.run.folder.Read(old)
 			if before, ok := okf.Summarize(path, content); ok {
 				owed.Before = &before

@@ -7,7 +7,7 @@ import (
 
 	"github.com/wikisync/wikisync/internal/names"
 	"github.com/wikisync/wikisync/internal/okf"
-	"github.com/wikisync/wikisync/ledger"
+	"github.com/wikisync/wikisync/internal/rows"
 )
 
 const indexName = "index.md"
@@ -56,7 +56,7 @@ func (r *run) repairOffline(request Request, how indexing) error {
 // The note is durable, so that a crash between the two cannot lose the repair.
 func (r *run) oweRepair(l *link, path string) {
 	if !r.ledger.Repairs.Has(path) {
-		r.ledger.Repairs.Put(path, ledger.Repair{Before: r.agreedSummary(l, path)})
+		r.ledger.Repairs.Put(path, rows.Repair{Before: r.agreedSummary(l, path)})
 	}
 }
 

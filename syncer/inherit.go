@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/wikisync/wikisync/backends"
-	"github.com/wikisync/wikisync/ledger"
+	"github.com/wikisync/wikisync/internal/rows"
 )
 
 // Inherit takes over a folder that another program has kept in sync, so that
@@ -74,7 +74,7 @@ func (p *pass) inherit(unchanged func(path, rev string) Side) error {
 		case side == SideLocal && local.Present:
 			if content, err := p.folder.Read(local); err == nil {
 				file := backends.File{Path: path, Mode: p.localSide(local, nil).mode}
-				p.rebase(p.link, path, &ledger.Entry{File: file, Hash: local.Hash, Concept: local.Concept}, content)
+				p.rebase(p.link, path, &rows.Entry{File: file, Hash: local.Hash, Concept: local.Concept}, content)
 			}
 		case side == SideRemote && remote != nil:
 			if err := p.rebaseOnto(remote.File); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/digest"
 	"github.com/wikisync/wikisync/internal/folder"
+	"github.com/wikisync/wikisync/internal/rows"
 	"github.com/wikisync/wikisync/ledger"
 )
 
@@ -20,7 +21,7 @@ type write struct {
 	reason string
 	// agree, if set, is the remote entry that the write takes in.
 	link         *link
-	agree        *ledger.Entry
+	agree        *rows.Entry
 	agreeContent []byte
 	// then runs if the write happens.
 	then func() error
@@ -99,7 +100,7 @@ func (r *run) stage(writes []*write) (staged []*write, err error) {
 			continue
 		}
 		r.folder.Staged(&w.Write)
-		swap := ledger.Swap{Path: w.Old.Path, New: w.New.Hash, Agree: w.agree}
+		swap := rows.Swap{Path: w.Old.Path, New: w.New.Hash, Agree: w.agree}
 		if w.agree != nil {
 			swap.Remote = w.link.id()
 		}
@@ -129,7 +130,7 @@ func (r *run) installed(w *write) {
 		r.ledger.Swaps.Delete(w.Slot)
 		return
 	}
-	swap := ledger.Swap{Path: path, Old: w.Old.Hash, Done: true}
+	swap := rows.Swap{Path: path, Old: w.Old.Hash, Done: true}
 	// An edit in the instant before the exchange is in the slot now.
 	if displaced, err := r.folder.ReadSlot(w.Slot); err == nil && digest.Of(displaced) != swap.Old {
 		r.folder.RelyOnSlot(w.Slot)
@@ -169,7 +170,7 @@ func (r *run) recoverSwaps() error {
 			swap.Old = r.rescueLateEdit(swap.Path, base, content)
 		}
 		if stillOpen {
-			r.ledger.Swaps.Put(slot, ledger.Swap{Path: swap.Path, Old: swap.Old, Done: true})
+			r.ledger.Swaps.Put(slot, rows.Swap{Path: swap.Path, Old: swap.Old, Done: true})
 		} else {
 			r.ledger.Swaps.Delete(slot)
 		}
@@ -178,14 +179,14 @@ func (r *run) recoverSwaps() error {
 }
 
 // happened tells from a slot whether its write was made.
-func happened(swap ledger.Swap, slotEmpty bool, slotHash digest.Hash) bool {
+func happened(swap rows.Swap, slotEmpty bool, slotHash digest.Hash) bool {
 	if swap.New.IsZero() {
 		return !slotEmpty // a removal fills the slot
 	}
 	return slotEmpty || slotHash != swap.New
 }
 
-func (r *run) finishSwap(swap ledger.Swap) {
+func (r *run) finishSwap(swap rows.Swap) {
 	r.folder.Rely(r.look(swap.Path))
 	r.touched = append(r.touched, swap.Path)
 	if l := r.linkByID(swap.Remote); l != nil && swap.Agree != nil {

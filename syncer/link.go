@@ -6,6 +6,7 @@ import (
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/digest"
 	"github.com/wikisync/wikisync/internal/okf"
+	"github.com/wikisync/wikisync/internal/rows"
 	"github.com/wikisync/wikisync/ledger"
 )
 
@@ -90,19 +91,19 @@ func (l *link) prefetch(ctx context.Context, request backends.ListRequest) {
 	l.fetched = &fetchedListing{listing, err}
 }
 
-func (l *link) head() ledger.Head {
+func (l *link) head() rows.Head {
 	head, _ := l.tables.Head.Get("")
 	return head
 }
 
-func (l *link) updateHead(update func(*ledger.Head)) {
+func (l *link) updateHead(update func(*rows.Head)) {
 	head := l.head()
 	update(&head)
 	l.tables.Head.Put("", head)
 }
 
 // agreed returns what the folder and the remote last had in common at path, or nil.
-func (l *link) agreed(path string) *ledger.Entry {
+func (l *link) agreed(path string) *rows.Entry {
 	if entry, ok := l.tables.Agreed.Get(path); ok {
 		return &entry
 	}
@@ -110,18 +111,18 @@ func (l *link) agreed(path string) *ledger.Entry {
 }
 
 // open returns the remote's side of path, settled or not.
-func (l *link) open(path string) ledger.Open {
+func (l *link) open(path string) rows.Open {
 	if row, ok := l.tables.Open.Get(path); ok {
 		return row
 	}
-	return ledger.Open{Entry: l.agreed(path)}
+	return rows.Open{Entry: l.agreed(path)}
 }
 
 // keepOpen makes every run look at path until it is settled.
 func (l *link) keepOpen(path string) { l.tables.Open.Put(path, l.open(path)) }
 
 // see notes what the remote now has at path; nil is nothing.
-func (l *link) see(path string, entry *ledger.Entry) {
+func (l *link) see(path string, entry *rows.Entry) {
 	row := l.open(path)
 	row.Entry = entry
 	l.tables.Open.Put(path, row)
@@ -134,18 +135,18 @@ func (l *link) settle(path string) {
 }
 
 // rebase changes the common ancestor at path, and leaves what is known of the remote as it is.
-func (r *run) rebase(l *link, path string, entry *ledger.Entry, content []byte) {
+func (r *run) rebase(l *link, path string, entry *rows.Entry, content []byte) {
 	l.keepOpen(path)
 	r.setAgreed(l, path, entry, content)
 }
 
 // agree says that the remote has entry at path, and that the folder has taken it in.
-func (r *run) agree(l *link, path string, entry *ledger.Entry, content []byte) {
+func (r *run) agree(l *link, path string, entry *rows.Entry, content []byte) {
 	r.setAgreed(l, path, entry, content)
 	l.settle(path)
 }
 
-func (r *run) setAgreed(l *link, path string, entry *ledger.Entry, content []byte) {
+func (r *run) setAgreed(l *link, path string, entry *rows.Entry, content []byte) {
 	if entry == nil {
 		l.tables.Agreed.Delete(path)
 	} else {

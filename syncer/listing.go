@@ -7,7 +7,7 @@ import (
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/names"
-	"github.com/wikisync/wikisync/ledger"
+	"github.com/wikisync/wikisync/internal/rows"
 )
 
 func (r *run) adopts(l *link) Side {
@@ -36,7 +36,7 @@ func (p *pass) refresh() error {
 	listing, err := l.fetched.listing, l.fetched.err
 	l.fetched = nil
 	if errors.Is(err, backends.ErrRewritten) {
-		l.updateHead(func(head *ledger.Head) { head.Rewritten = true })
+		l.updateHead(func(head *rows.Head) { head.Rewritten = true })
 		p.haltIfRewritten()
 		return nil
 	} else if err != nil {
@@ -59,7 +59,7 @@ func (p *pass) refresh() error {
 	}
 	p.absorb(listing)
 	l.unpublished = listing.Unpublished
-	l.updateHead(func(head *ledger.Head) { head.Cursor, head.Rewritten = listing.Cursor, false })
+	l.updateHead(func(head *rows.Head) { head.Cursor, head.Rewritten = listing.Cursor, false })
 	return nil
 }
 
@@ -92,7 +92,7 @@ func (p *pass) absorb(listing backends.Listing) {
 	for _, file := range files {
 		file = withNameChecked(file)
 		if known := p.link.open(file.Path).Entry; known == nil || !unchanged(known.File, file) {
-			p.link.see(file.Path, &ledger.Entry{File: file})
+			p.link.see(file.Path, &rows.Entry{File: file})
 		}
 	}
 }

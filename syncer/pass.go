@@ -7,7 +7,7 @@ import (
 	"github.com/wikisync/wikisync/internal/deletion"
 	"github.com/wikisync/wikisync/internal/digest"
 	"github.com/wikisync/wikisync/internal/names"
-	"github.com/wikisync/wikisync/ledger"
+	"github.com/wikisync/wikisync/internal/rows"
 )
 
 // pass is one round between the folder and one remote.
@@ -62,7 +62,7 @@ func (p *pass) reconcile() error {
 		p.recallRefusals()
 	}
 	if p.request.pulls() && p.request.pushes() || len(p.link.pending) == 0 && !p.request.DryRun {
-		p.link.updateHead(func(head *ledger.Head) { head.Joined = true })
+		p.link.updateHead(func(head *rows.Head) { head.Joined = true })
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/wikisync/wikisync/internal/digest"
 	"github.com/wikisync/wikisync/internal/folder"
 	"github.com/wikisync/wikisync/internal/names"
+	"github.com/wikisync/wikisync/internal/rows"
 	"github.com/wikisync/wikisync/ledger"
 )
 
@@ -23,7 +24,7 @@ type upload struct {
 	path    string
 	local   *folder.Entry
 	mode    backends.Mode
-	old     *ledger.Entry // the remote file to replace
+	old     *rows.Entry // the remote file to replace
 	action  Action
 	content []byte
 	putBack bool
@@ -207,9 +208,9 @@ func (p *pass) send(uploads []*upload, warrants []deletion.Warrant) error {
 	return cmp.Or(err, p.takeReceipt(receipt, sent, err == nil))
 }
 
-func (p *pass) putFor(u *upload, since string) (backends.Put, ledger.Push) {
+func (p *pass) putFor(u *upload, since string) (backends.Put, rows.Push) {
 	put := backends.Put{Path: u.path, Mode: u.mode}
-	intent := ledger.Push{New: ledger.Entry{File: backends.File{Path: u.path, Mode: u.mode}}, Since: since, PutBack: u.putBack}
+	intent := rows.Push{New: rows.Entry{File: backends.File{Path: u.path, Mode: u.mode}}, Since: since, PutBack: u.putBack}
 	if u.old != nil {
 		put.Old, intent.Old = &u.old.File, &u.old.File
 	}
@@ -277,7 +278,7 @@ func (p *pass) takeReceipt(receipt backends.Receipt, sent map[string]*upload, re
 		}
 	}
 	if receipt.Cursor != "" && (reachable || len(receipt.Results) > 0) {
-		l.updateHead(func(head *ledger.Head) { head.Cursor = receipt.Cursor })
+		l.updateHead(func(head *rows.Head) { head.Cursor = receipt.Cursor })
 	}
 	slices.Sort(landed)
 	for _, path := range landed {

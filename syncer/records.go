@@ -9,7 +9,7 @@ import (
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/deletion"
 	"github.com/wikisync/wikisync/internal/digest"
-	"github.com/wikisync/wikisync/ledger"
+	"github.com/wikisync/wikisync/internal/rows"
 )
 
 // readRecords takes the folder's new deletion records into the ledger, and names the faulty ones.
@@ -77,7 +77,7 @@ func (r *run) learnRecord(path string, content []byte) (deletion.Record, error) 
 
 func (r *run) digGraves(record deletion.Record) {
 	for _, file := range record.Deletes {
-		r.updateGrave(file.Path, func(grave *ledger.Grave) {
+		r.updateGrave(file.Path, func(grave *rows.Grave) {
 			if grave.Hashes == nil {
 				grave.Hashes = map[string][]digest.Hash{}
 			}
@@ -86,12 +86,12 @@ func (r *run) digGraves(record deletion.Record) {
 	}
 	for _, revocation := range record.Revokes {
 		for _, path := range revocation.Paths {
-			r.updateGrave(path, func(grave *ledger.Grave) { grave.Revoked = append(grave.Revoked, revocation.Record) })
+			r.updateGrave(path, func(grave *rows.Grave) { grave.Revoked = append(grave.Revoked, revocation.Record) })
 		}
 	}
 }
 
-func (r *run) updateGrave(path string, update func(*ledger.Grave)) {
+func (r *run) updateGrave(path string, update func(*rows.Grave)) {
 	grave, _ := r.ledger.Graves.Get(path)
 	update(&grave)
 	r.ledger.Graves.Put(path, grave)
@@ -115,7 +115,7 @@ func (p *pass) buriedSides(v *view) (local, remote bool) {
 	grave, _ := p.ledger.Graves.Get(v.path)
 	local = v.local.Present && v.local.Hash == grave.Leftover
 	if !local && !grave.Leftover.IsZero() {
-		p.updateGrave(v.path, func(grave *ledger.Grave) { grave.Leftover = digest.Hash{} })
+		p.updateGrave(v.path, func(grave *rows.Grave) { grave.Leftover = digest.Hash{} })
 	}
 	for _, hashes := range standing {
 		remote = remote || v.remote != nil && slices.Contains(hashes, v.remote.Hash)

@@ -2,7 +2,7 @@ package syncer
 
 import (
 	"github.com/wikisync/wikisync/internal/digest"
-	"github.com/wikisync/wikisync/ledger"
+	"github.com/wikisync/wikisync/internal/rows"
 )
 
 // Only a push shows that a remote refuses a change, so the ledger keeps the answer for status.
@@ -16,7 +16,7 @@ func (p *pass) rememberRefusals() {
 	}
 	for path, item := range p.link.attention {
 		if item.Kind == KindRejected {
-			refusals.Put(path, ledger.Refusal{Hash: p.hashAt(path), Message: item.Message, Hint: item.Hint})
+			refusals.Put(path, rows.Refusal{Hash: p.hashAt(path), Message: item.Message, Hint: item.Hint})
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/conflict"
 	"github.com/wikisync/wikisync/internal/digest"
+	"github.com/wikisync/wikisync/internal/rows"
 	"github.com/wikisync/wikisync/ledger"
 )
 
@@ -14,9 +15,9 @@ import (
 // as a run replaces it, or an upload lands on top of a teammate's. The edit that
 // lost is a rescue. It is merged into the folder, or else becomes a conflict.
 
-func (r *run) addRescue(path string, rescue ledger.Rescue) {
+func (r *run) addRescue(path string, rescue rows.Rescue) {
 	rescues, _ := r.ledger.Rescues.Get(path)
-	if slices.ContainsFunc(rescues, func(known ledger.Rescue) bool { return bytes.Equal(known.Edit, rescue.Edit) }) {
+	if slices.ContainsFunc(rescues, func(known rows.Rescue) bool { return bytes.Equal(known.Edit, rescue.Edit) }) {
 		return
 	}
 	r.ledger.Rescues.Put(path, append(rescues, rescue))
@@ -32,13 +33,13 @@ func (r *run) rescueLateEdit(path string, base, edit []byte) digest.Hash {
 	if len(edit) == 0 && base != nil {
 		return digest.Of(base)
 	}
-	r.addRescue(path, ledger.Rescue{Base: base, Edit: edit, Local: true})
+	r.addRescue(path, rows.Rescue{Base: base, Edit: edit, Local: true})
 	return digest.Of(edit)
 }
 
 func (r *run) dropRescue(path string, edit []byte) {
 	rescues, _ := r.ledger.Rescues.Get(path)
-	rescues = slices.DeleteFunc(rescues, func(rescue ledger.Rescue) bool { return bytes.Equal(rescue.Edit, edit) })
+	rescues = slices.DeleteFunc(rescues, func(rescue rows.Rescue) bool { return bytes.Equal(rescue.Edit, edit) })
 	if len(rescues) == 0 {
 		r.ledger.Rescues.Delete(path)
 	} else {
@@ -62,7 +63,7 @@ func (p *pass) mergeRescues() error {
 	return nil
 }
 
-func (p *pass) mergeRescue(path string, rescue ledger.Rescue) error {
+func (p *pass) mergeRescue(path string, rescue rows.Rescue) error {
 	local := p.look(path)
 	if !local.Writable() || p.link.tables.Pushes.Has(path) {
 		return nil
@@ -76,7 +77,7 @@ func (p *pass) mergeRescue(path string, rescue ledger.Rescue) error {
 		return nil
 	case !ok:
 		// The late edit is this folder's own, so it takes the local side of the conflict.
-		p.addRescue(path, ledger.Rescue{Base: rescue.Base, Edit: current})
+		p.addRescue(path, rows.Rescue{Base: rescue.Base, Edit: current})
 		merged = rescue.Edit
 	}
 	if local.Present && bytes.Equal(merged, current) {
@@ -98,7 +99,7 @@ func (p *pass) mergeRescue(path string, rescue ledger.Rescue) error {
 }
 
 // tryRescue merges a rescued edit with the file as it now is.
-func (p *pass) tryRescue(path string, rescue ledger.Rescue) (current, merged []byte, ok bool, err error) {
+func (p *pass) tryRescue(path string, rescue rows.Rescue) (current, merged []byte, ok bool, err error) {
 	local := p.look(path)
 	if !local.Present {
 		return nil, rescue.Edit, true, nil
@@ -121,7 +122,7 @@ func (p *pass) tryRescue(path string, rescue ledger.Rescue) (current, merged []b
 
 // queuePutBack returns an edit that will not merge to the remote, as long as
 // nobody has built on the upload that replaced it.
-func (p *pass) queuePutBack(path string, rescue ledger.Rescue) {
+func (p *pass) queuePutBack(path string, rescue rows.Rescue) {
 	remote := p.link.open(path).Entry
 	if rescue.Remote != p.link.id() || remote == nil || remote.File.Problem != nil || p.uploads[path] != nil {
 		return
@@ -137,7 +138,7 @@ func (p *pass) queuePutBack(path string, rescue ledger.Rescue) {
 }
 
 // putBackLanded leaves an ordinary conflict: the ancestor is again what both edits started from.
-func (p *pass) putBackLanded(path string, landed *ledger.Entry) {
+func (p *pass) putBackLanded(path string, landed *rows.Entry) {
 	rescues, _ := p.ledger.Rescues.Get(path)
 	for _, rescue := range rescues {
 		if digest.Of(rescue.Edit) == landed.Hash && rescue.Before != nil {

@@ -8,7 +8,7 @@ import (
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/folder"
 	"github.com/wikisync/wikisync/internal/names"
-	"github.com/wikisync/wikisync/ledger"
+	"github.com/wikisync/wikisync/internal/rows"
 )
 
 // scan learns what the folder holds within the request's scope, reading only
@@ -62,7 +62,7 @@ func (r *run) scan() error {
 
 func unidentified(entry *folder.Entry) bool { return entry.Present && entry.Hash.IsZero() }
 
-func recall(entry *folder.Entry, row ledger.Scanned) {
+func recall(entry *folder.Entry, row rows.Scanned) {
 	if entry.Present && entry.Mode != backends.Link && entry.Stamp == row.Stamp {
 		entry.Hash, entry.Concept, entry.Settled = row.Hash, row.Concept, true
 	}
@@ -70,7 +70,7 @@ func recall(entry *folder.Entry, row ledger.Scanned) {
 
 func (r *run) remember(entry *folder.Entry) {
 	if entry.Present && entry.Settled {
-		r.ledger.Scanned.Put(entry.Path, ledger.Scanned{Stamp: entry.Stamp, Hash: entry.Hash, Concept: entry.Concept})
+		r.ledger.Scanned.Put(entry.Path, rows.Scanned{Stamp: entry.Stamp, Hash: entry.Hash, Concept: entry.Concept})
 	} else {
 		r.ledger.Scanned.Delete(entry.Path)
 	}

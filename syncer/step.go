@@ -9,20 +9,20 @@ import (
 	"github.com/wikisync/wikisync/internal/disk"
 	"github.com/wikisync/wikisync/internal/folder"
 	"github.com/wikisync/wikisync/internal/names"
-	"github.com/wikisync/wikisync/ledger"
+	"github.com/wikisync/wikisync/internal/rows"
 )
 
 // view is the three sides of one path.
 type view struct {
 	path   string
 	local  *folder.Entry
-	agreed *ledger.Entry // nil if the path was never synced
-	remote *ledger.Entry // nil if the remote lacks it
+	agreed *rows.Entry // nil if the path was never synced
+	remote *rows.Entry // nil if the remote lacks it
 	// downloaded is the remote's content, if this pass has read it.
 	downloaded []byte
 }
 
-func sideOf(entry *ledger.Entry) side {
+func sideOf(entry *rows.Entry) side {
 	if entry == nil {
 		return side{}
 	}
@@ -30,7 +30,7 @@ func sideOf(entry *ledger.Entry) side {
 }
 
 // localSide leaves out a difference of mode that one of the two sides cannot store.
-func (p *pass) localSide(local *folder.Entry, agreed *ledger.Entry) side {
+func (p *pass) localSide(local *folder.Entry, agreed *rows.Entry) side {
 	switch {
 	case !local.Present:
 		return side{}
@@ -148,7 +148,7 @@ func (p *pass) remoteContent(v *view) (content []byte, err error) {
 	return v.downloaded, err
 }
 
-func (p *pass) gatherFacts(v *view, row ledger.Open) (facts, error) {
+func (p *pass) gatherFacts(v *view, row rows.Open) (facts, error) {
 	f := facts{
 		local: p.localSide(v.local, v.agreed), remote: sideOf(v.remote), base: sideOf(v.agreed),
 		unions: names.IsLog(v.path),

@@ -1,4 +1,4 @@
-package ledger
+package rows
 
 import (
 	"encoding/binary"
@@ -6,10 +6,17 @@ import (
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/digest"
+	"github.com/wikisync/wikisync/internal/table"
 )
 
 // The tables with a row per file are read whole on every run, so they have a
 // compact encoding: fields in order, as varints, counted strings and hashes.
+var (
+	ScannedCodec = table.Codec[Scanned]{Append: appendScanned, Decode: decodeScanned}
+	EntryCodec   = table.Codec[Entry]{Append: appendEntry, Decode: decodeEntry}
+	OpenCodec    = table.Codec[Open]{Append: appendOpen, Decode: decodeOpen}
+	SwapCodec    = table.Codec[Swap]{Append: appendSwap, Decode: decodeSwap}
+)
 
 func appendScanned(data []byte, row Scanned) []byte {
 	data = binary.AppendVarint(data, row.Stamp.Size)

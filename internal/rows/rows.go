@@ -1,4 +1,6 @@
-package ledger
+// Package rows defines what the ledger's tables hold. They are a stored format:
+// a change needs a new ledger version and a migration.
+package rows
 
 import (
 	"github.com/wikisync/wikisync/backends"
