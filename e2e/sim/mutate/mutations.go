@@ -9,7 +9,7 @@ func mutations() []mutation {
 		{"intent-before-upload", "lost", "syncer/audit.go", "unseenEdits := !l.capabilities.Atomic && intent.Old != nil", "unseenEdits := false"},
 		{"flush-before-ledger", "lost", "syncer/run.go", "r.broken = r.folder.Flush()", "r.broken = nil"},
 		{"flush-before-publish", "lost", "syncer/push.go", "p.folder.Rely(u.local)", ""},
-		{"late-edit-rescue", "lost", "syncer/rescue.go", "r.addRescue(path, ledger.Rescue{Base: base, Edit: edit, Local: true})", ""},
+		{"late-edit-rescue", "lost", "syncer/rescue.go", "r.addRescue(path, rows.Rescue{Base: base, Edit: edit, Local: true})", ""},
 		{"keep-open-file", "lost", "syncer/install.go", "if stillOpen {", "if stillOpen && false {"},
 		{"distrust-fresh-stamp", "apart", "internal/folder/read.go", "return now.Sub(time.Unix(0, fileTime)) > tick", "return tick > 0"},
 		{"reread-same-second", "apart", "syncer/listing.go", "!known.Unsure && !listed.Unsure && ", ""},
