@@ -80,7 +80,7 @@ func examine(ctx context.Context, b setup.Bundle, scratch string, daemons *daemo
 	for _, remote := range remotes {
 		checks = append(checks, checkRemote(ctx, b, remote, scratch, offline)...)
 	}
-	result.checks = append(checks, checkServed(daemons, b.Bundle)...)
+	result.checks = slices.Concat(checks, checkServed(daemons, b.Bundle))
 	for i := range result.checks {
 		result.checks[i].Bundle = cmp.Or(b.Name, filepath.Base(b.Path))
 	}

@@ -131,9 +131,9 @@ func survey(dir string, entries []*folder.Entry) (problems []*backends.Problem, 
 }
 
 func takeCensus(root fs.FS) (size census) {
-	_ = fs.WalkDir(root, ".", func(_ string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(root, ".", func(_ string, entry fs.DirEntry, _ error) error {
 		switch {
-		case err != nil: // survey names it
+		case entry == nil: // survey names what cannot be read
 		case !entry.IsDir():
 			size.files++
 		case names.Reserved(entry.Name()):

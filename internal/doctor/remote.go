@@ -17,12 +17,8 @@ const remoteCheck subject = "remote"
 // remotesOf returns the remotes that a run would use, and whether the folder is bound to them
 // already. The error is why a run would refuse the folder.
 func remotesOf(ctx context.Context, b setup.Bundle) (remotes []syncer.Remote, bound bool, err error) {
-	for _, remote := range b.Remotes {
-		clean, err := connect.Clean(syncer.Remote(remote))
-		if err != nil {
-			return nil, false, err
-		}
-		remotes = append(remotes, clean)
+	if remotes, err = b.Configured(); err != nil {
+		return nil, false, err
 	}
 	has, err := syncer.New(b.Path, syncer.Options{}).Remotes(ctx)
 	switch {
