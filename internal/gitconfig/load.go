@@ -82,10 +82,11 @@ func commonDir(gitDir string) string {
 	if err != nil {
 		return gitDir
 	}
-	return resolve(gitDir, strings.TrimSpace(string(link)))
+	return Resolve(gitDir, strings.TrimSpace(string(link)))
 }
 
-func resolve(dir, path string) string {
+// Resolve takes a relative path from dir, as Git does in its files.
+func Resolve(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
@@ -136,7 +137,7 @@ func (l *loader) add(entries []entry, dir string, depth int) error {
 		l.entries = append(l.entries, e)
 		included := e.section == "include" && e.subsection == "" || e.section == "includeif" && l.holds(e.subsection, dir)
 		if included && e.name == "path" && e.value != "" {
-			if err := l.read(resolve(dir, ExpandHome(e.value)), depth+1); err != nil {
+			if err := l.read(Resolve(dir, ExpandHome(e.value)), depth+1); err != nil {
 				return err
 			}
 		}

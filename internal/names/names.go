@@ -66,7 +66,7 @@ func reservedName(name string) bool {
 	if name == "" || name[0] != '.' && name[0] < utf8.RuneSelf && !strings.HasSuffix(name, "~1") {
 		return false
 	}
-	name = strings.Map(dropInvisible, name)
+	name = strings.Map(DropInvisible, name)
 	name, _, _ = strings.Cut(name, ":")
 	name = strings.TrimRight(name, ". ")
 	for _, reserved := range [...]string{".git", "git~1", StateDir, "wikisy~1", ".backup", ".wiki-cloud.json"} {
@@ -77,7 +77,8 @@ func reservedName(name string) bool {
 	return false
 }
 
-func dropInvisible(r rune) rune {
+// DropInvisible maps away the characters that HFS+ ignores in a name.
+func DropInvisible(r rune) rune {
 	if r >= 0x200c && r <= 0x200f || r >= 0x202a && r <= 0x202e || r >= 0x206a && r <= 0x206f || r == 0xfeff {
 		return -1
 	}

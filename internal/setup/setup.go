@@ -57,16 +57,24 @@ func (b Bundle) connect(remote syncer.Remote, bundleDir, stateDir string) (backe
 	return settings.Open(remote, bundleDir, stateDir)
 }
 
+// Configured returns the config file's remotes in their stored form.
+func (b Bundle) Configured() (remotes []syncer.Remote, err error) {
+	for _, remote := range b.Remotes {
+		clean, err := connect.Clean(syncer.Remote(remote))
+		if err != nil {
+			return nil, err
+		}
+		remotes = append(remotes, clean)
+	}
+	return remotes, nil
+}
+
 // Expected returns the remotes for syncer.Options, and whether the folder is
 // bound already. A new folder is created for the configured remotes, and a
 // clone without any is offered its upstream.
 func (b Bundle) Expected(ctx context.Context) (remotes []syncer.Remote, bound bool, err error) {
-	for _, remote := range b.Remotes {
-		clean, err := connect.Clean(syncer.Remote(remote))
-		if err != nil {
-			return nil, false, err
-		}
-		remotes = append(remotes, clean)
+	if remotes, err = b.Configured(); err != nil {
+		return nil, false, err
 	}
 	has, err := syncer.New(b.Path, syncer.Options{}).Remotes(ctx)
 	switch {

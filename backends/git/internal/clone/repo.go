@@ -41,7 +41,7 @@ func Find(dir string) (*Repo, error) {
 		return nil, err
 	}
 	if target, linked := strings.CutPrefix(string(pointer), "gitdir:"); linked {
-		r.gitDir = resolve(root, strings.TrimSpace(target))
+		r.gitDir = gitconfig.Resolve(root, strings.TrimSpace(target))
 	}
 	if head, err := readOptional(filepath.Join(r.gitDir, "HEAD")); head == nil {
 		return nil, err
@@ -50,7 +50,7 @@ func Find(dir string) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.commonDir = resolve(r.gitDir, strings.TrimSpace(string(common)))
+	r.commonDir = gitconfig.Resolve(r.gitDir, strings.TrimSpace(string(common)))
 	return r, r.reload()
 }
 
@@ -60,13 +60,6 @@ func (r *Repo) reload() error {
 		r.Config = config
 	}
 	return err
-}
-
-func resolve(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
 }
 
 // readOptional returns nil where there is no file.
@@ -94,7 +87,7 @@ func (r *Repo) Trusted(user *gitconfig.Config) bool {
 // userFile reads a file that a setting names, or else its default.
 func (r *Repo) userFile(setting, name string) ([]byte, error) {
 	if path := r.Config.Get(setting); path != "" {
-		return readOptional(resolve(r.root, gitconfig.ExpandHome(path)))
+		return readOptional(gitconfig.Resolve(r.root, gitconfig.ExpandHome(path)))
 	}
 	dir := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(gitconfig.Home(), ".config"))
 	return readOptional(filepath.Join(dir, "git", name))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/wikisync/wikisync/backends/git/internal/wire"
+	"github.com/wikisync/wikisync/internal/gitconfig"
 )
 
 const defaultRemote = "origin"
@@ -65,7 +66,7 @@ func (r *Repo) address(remote string) (wire.Address, error) {
 	url := r.Config.All("remote." + remote + ".url")[0]
 	addr, err := wire.Parse(url)
 	if err == nil && addr.IsLocal() && !strings.HasPrefix(url, "~") && !strings.HasPrefix(url, "file:") {
-		return wire.Parse(resolve(r.root, url))
+		return wire.Parse(gitconfig.Resolve(r.root, url))
 	}
 	return addr, err
 }

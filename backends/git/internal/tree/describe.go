@@ -103,7 +103,7 @@ func spells(name, special, short, hashed string) bool {
 		return false
 	}
 	for part := range strings.SplitSeq(name, `\`) {
-		part, _, _ = strings.Cut(strings.ToLower(strings.Map(visible, part)), ":")
+		part, _, _ = strings.Cut(strings.ToLower(strings.Map(names.DropInvisible, part)), ":")
 		part = strings.TrimRight(part, ". ")
 		stem, digits, shortened := strings.Cut(part, "~")
 		if part == special || shortened && len(part) == 8 && digits != "" && strings.Trim(digits, "0123456789") == "" &&
@@ -112,13 +112,6 @@ func spells(name, special, short, hashed string) bool {
 		}
 	}
 	return false
-}
-
-func visible(r rune) rune {
-	if r >= 0x200c && r <= 0x200f || r >= 0x202a && r <= 0x202e || r >= 0x206a && r <= 0x206f || r == 0xfeff {
-		return -1
-	}
-	return r
 }
 
 // describe returns a node as a listing shows it. A sound folder has no File.
