@@ -123,7 +123,7 @@ func (p *Page) describe(content, body []byte) Problem {
 		p.Status = "stable"
 	}
 	p.tags, p.links = strings.Join(meta.Tags, "\n"), strings.Join(okf.Links(p.Path, content), "\n")
-	p.Text = search.Prepare(p.Title, []string{p.Type, p.Description, meta.Resource, p.tags, meta.Status}, string(body))
+	p.Text = search.Prepare(p.Title, []string{names.Base(p.ID()), p.Type, p.Description, meta.Resource, p.tags, meta.Status}, string(body))
 	return Problem{}
 }
 

@@ -3,7 +3,6 @@ package search
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/sourcegraph/conc/iter"
 )
@@ -17,16 +16,18 @@ const (
 
 // term is a word of the query and the places in which each page has it.
 type term struct {
-	word   string
-	anchor int // the position in word of the byte that the pages use least
-	places []uint8
-	pages  int
+	word string
+	// singular matches too, but only as a whole word: "cogs" is not in "recognized".
+	singular string
+	anchor   int // the position in word of the byte that the pages use least
+	places   []uint8
+	pages    int
 }
 
 func find(pages []*Text, words []string) []term {
 	terms, usage := make([]term, len(words)), byteUsage(pages)
 	for i, word := range words {
-		terms[i] = term{word: word, places: make([]uint8, len(pages))}
+		terms[i] = term{word: word, singular: singular(word), places: make([]uint8, len(pages))}
 		for at := range len(word) {
 			if usage[word[at]] < usage[word[terms[i].anchor]] {
 				terms[i].anchor = at
@@ -59,15 +60,21 @@ func byteUsage(pages []*Text) (usage [256]int) {
 }
 
 func (t *term) placesIn(text *Text) (places uint8) {
-	if !text.mayHold(t.word) {
+	asGiven, asSingular := text.mayHold(t.word), t.singular != "" && text.mayHold(t.singular)
+	if !asGiven && !asSingular {
 		return 0
 	}
 	for place, field := range [...]string{text.Body, text.About, text.Title} {
-		if t.occursIn(field) {
+		if asGiven && t.occursIn(field) || asSingular && t.singularIn(field) {
 			places |= 1 << place
 		}
 	}
 	return places
+}
+
+func (t *term) singularIn(text string) bool {
+	_, whole := occurrences(text, t.singular)
+	return whole > 0
 }
 
 // occursIn is strings.Contains, except that it leaps to the word's rarest byte
@@ -87,10 +94,21 @@ func (t *term) occursIn(text string) bool {
 	return strings.Contains(text, t.word)
 }
 
-// findPieces serves a Chinese phrase that no page has whole. A page must have
-// two of its pieces, since one alone is mostly chance.
-func findPieces(pages []*Text, phrase string) []term {
-	terms := find(pages, pieces(phrase))
+// findParts serves a Chinese phrase that no page has whole.
+func findParts(pages []*Text, phrase string) (terms []term) {
+	for _, segment := range find(pages, segments(phrase)) {
+		if segment.pages > 0 {
+			terms = append(terms, segment)
+		} else {
+			terms = append(terms, findPairs(pages, segment.word)...)
+		}
+	}
+	return terms
+}
+
+// findPairs wants two pairs of a segment in a page, or one in its title, since one elsewhere is mostly chance.
+func findPairs(pages []*Text, segment string) []term {
+	terms := find(pages, pairs(segment))
 	held := make([]int, len(pages))
 	for _, found := range terms {
 		for page, places := range found.places {
@@ -99,28 +117,11 @@ func findPieces(pages []*Text, phrase string) []term {
 	}
 	for i := range terms {
 		for page, places := range terms[i].places {
-			if places != 0 && held[page] < 2 {
+			if places != 0 && places&inTitle == 0 && held[page] < 2 {
 				terms[i].places[page] = 0
 				terms[i].pages--
 			}
 		}
 	}
 	return slices.DeleteFunc(terms, func(t term) bool { return t.pages == 0 })
-}
-
-// pieces returns each pair of Chinese characters in a phrase, and the words between them.
-func pieces(phrase string) []string {
-	isHan := func(r rune) bool { return unicode.Is(unicode.Han, r) }
-	if !strings.ContainsFunc(phrase, isHan) {
-		return nil
-	}
-	all := strings.FieldsFunc(phrase, func(r rune) bool { return isHan(r) || unicode.IsPunct(r) })
-	runes := []rune(phrase)
-	for i := 0; i+1 < len(runes); i++ {
-		if isHan(runes[i]) && isHan(runes[i+1]) {
-			all = append(all, string(runes[i:i+2]))
-		}
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
 }

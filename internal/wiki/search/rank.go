@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // Where a word occurs, and what each place is worth.
@@ -17,6 +16,8 @@ const (
 	bodyWeight  = 1.0
 	aboutWeight = 3.0
 	titleWeight = 6.0
+	// insideTitleWeight is for a match in the middle of a word, as "arr" in "Carrier", which is mostly chance.
+	insideTitleWeight = 1.25
 	// titleRank puts every page with a match in its title above every page without.
 	titleRank = 100
 	// shortlist is how many pages beyond the limit have their bodies read to the end.
@@ -32,43 +33,31 @@ type Hit struct {
 	titled bool
 }
 
-// Words cuts a query into the distinct folded words that it asks for.
-func Words(query string) []string {
-	var words []string
-	for word := range strings.FieldsFuncSeq(Fold(query), func(r rune) bool {
-		return unicode.IsSpace(r) || strings.ContainsRune(",;、。“”「」《》\"", r)
-	}) {
-		word = cmp.Or(strings.TrimRight(word, "?!"), word)
-		if !slices.Contains(words, word) {
-			words = append(words, word)
-		}
-	}
-	return words
-}
-
 // Rank returns the best of the pages that hold any of words, how many do, and
 // the words that were found, rarest first. Equal pages keep their order. limit is at least 1.
 func Rank(pages []*Text, words []string, limit int) (hits []Hit, total int, found []string) {
 	var terms []term
-	for _, whole := range find(pages, words) {
+	for _, whole := range find(pages, telling(words)) {
 		if whole.pages > 0 {
 			terms = append(terms, whole)
 		} else {
-			terms = append(terms, findPieces(pages, whole.word)...)
+			terms = append(terms, findParts(pages, whole.word)...)
 		}
 	}
 	slices.SortStableFunc(terms, func(a, b term) int { return cmp.Compare(a.pages, b.pages) })
 	rarity := make([]float64, len(terms))
 	for i, term := range terms {
 		rarity[i] = math.Log(1 + float64(len(pages))/float64(term.pages))
-		found = append(found, term.word)
+		if found = append(found, term.word); term.singular != "" {
+			found = append(found, term.singular)
+		}
 	}
 	phrase := strings.Join(words, " ")
 	hits = make([]Hit, 0, len(pages))
 	for page, text := range pages {
 		hit := Hit{Page: page}
-		for i, term := range terms {
-			hit.add(text, term.word, term.places[page], rarity[i])
+		for i := range terms {
+			hit.add(text, &terms[i], rarity[i])
 		}
 		if hit.titled && text.Title == phrase {
 			hit.worth *= 2
@@ -80,26 +69,45 @@ func Rank(pages []*Text, words []string, limit int) (hits []Hit, total int, foun
 	total = len(hits)
 	hits = best(hits, min(limit, total)+shortlist)
 	for h := range hits {
-		for i, term := range terms {
-			if page := hits[h].Page; term.places[page]&inBody != 0 {
-				times := float64(strings.Count(pages[page].Body, term.word))
-				hits[h].worth += rarity[i] * bodyWeight * (times - 1) / (times + 1)
-			}
+		for i := range terms {
+			hits[h].refine(pages[hits[h].Page], &terms[i], rarity[i])
 		}
 	}
 	return best(hits, limit), total, found
 }
 
-func (h *Hit) add(text *Text, word string, places uint8, rarity float64) {
+func (h *Hit) add(text *Text, t *term, rarity float64) {
+	places := t.places[h.Page]
 	if places&inTitle != 0 {
-		h.titled = true
-		h.worth += rarity * titleWeight * (1 + float64(len(word))/float64(len(text.Title)))
+		if starts, _ := occurrences(text.Title, t.word); starts > 0 || t.singularIn(text.Title) {
+			h.titled = true
+			h.worth += rarity * titleWeight * (1 + float64(len(t.word))/float64(len(text.Title)))
+		} else {
+			h.worth += rarity * insideTitleWeight
+		}
 	}
 	if places&inAbout != 0 {
 		h.worth += rarity * aboutWeight
 	}
 	if places&inBody != 0 {
 		h.worth += rarity * bodyWeight
+	}
+}
+
+// refine adds what takes longer to see: how often the body has the word by
+// itself, and whether it is all of a key, such as a tag or the file's name.
+func (h *Hit) refine(text *Text, t *term, rarity float64) {
+	if t.places[h.Page]&inBody != 0 {
+		_, times := occurrences(text.Body, t.word)
+		h.worth += rarity * bodyWeight * float64(times) / float64(times+1)
+	}
+	if t.places[h.Page]&inAbout != 0 {
+		for key := range strings.SplitSeq(text.About, "\n") {
+			if key == t.word {
+				h.worth += rarity * aboutWeight
+				break
+			}
+		}
 	}
 }
 

@@ -47,6 +47,38 @@ func TestRank(t *testing.T) {
 	}
 }
 
+func TestOrdinaryQuestions(t *testing.T) {
+	pages := []Text{
+		0: Prepare("Gross margin", []string{"gross-margin"}, "Recognized revenue less COGS."),
+		1: Prepare("Carrier analysis", nil, "See gross-margin, gross-margin and gross-margin."),
+		2: Prepare("Policy", nil, "The return window is 30 days. ARR leaves out a refund."),
+		3: Prepare("Old margin", []string{"gross-margin-legacy"}, "Recognized once."),
+		4: Prepare("毛利", nil, "收入减去成本。"),
+		5: Prepare("GMV", nil, "成交总额，含退款。"),
+		6: Prepare("常见问题", nil, "这是什么？怎么办？"),
+		7: Prepare("订单表", nil, ""),
+	}
+	for query, want := range map[string][]int{
+		"what is the return window in days?": {2},
+		"the":                                {2},
+		"ARR":                                {2, 1},
+		"argin":                              {0, 3, 1},
+		"policies":                           {2},
+		"refunds":                            {2},
+		"(COGS).":                            {0},
+		"`gross-margin`":                     {0, 3, 1},
+		"什么是毛利":                              {4},
+		"毛利率怎么算？":                            {4},
+		"GMV是什么":                             {5},
+		"GMV口径":                              {5},
+		"订单的退款":                              {7, 5},
+	} {
+		if got := ranked(pages, query); !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", query, got, want)
+		}
+	}
+}
+
 func TestRankFindsWhatAPlainScanDoes(t *testing.T) {
 	random, letters := rand.New(rand.NewPCG(1, 2)), []rune("abcé订单")
 	text := func(longest int) string {
