@@ -45,6 +45,7 @@ type agenda struct {
 
 	seen, lastRun, lastFull time.Time
 	joined                  bool // some run has succeeded
+	skipped                 bool // the last run left a rewritten remote out, and so the edits that it was given
 
 	failures int
 	retry    time.Time // set while failing or paused
@@ -106,7 +107,7 @@ func (a *agenda) begin(now time.Time, watched bool) syncer.Request {
 	scanDue := scheduled && !now.Before(a.lastFull.Add(a.fullScan)) || !watched && (scheduled || !editsDue)
 	request := syncer.Request{
 		Quick:  a.joined && !requested,
-		Scoped: !requested && !scanDue && a.retry.IsZero() && len(a.edits) <= maxEdits,
+		Scoped: !requested && !scanDue && !a.skipped && a.retry.IsZero() && len(a.edits) <= maxEdits,
 		// An edit may be the very thing that the remote wants.
 		PullOnly: now.Before(a.pushHold) && !requested && !editsDue,
 	}
@@ -125,6 +126,7 @@ func (a *agenda) begin(now time.Time, watched bool) syncer.Request {
 // that still stand although this run did not try again.
 func (a *agenda) finish(now time.Time, request syncer.Request, report syncer.Report) syncer.Report {
 	a.lastRun, a.retry, a.barred = now, time.Time{}, time.Time{}
+	a.skipped = len(ofKind(report, syncer.KindRemoteRewritten)) > 0
 	switch {
 	case report.Error != nil:
 		a.failures++

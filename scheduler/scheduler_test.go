@@ -303,3 +303,23 @@ func TestAClockThatJumpsCausesOneCatchUp(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditMadeWhileTheRemoteWasRewrittenIsLookedAtAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var rewritten atomic.Bool
+		p := start(t, New(0), Job{Watched: watched}, func(ctx context.Context, request syncer.Request) (syncer.Report, error) {
+			if rewritten.Load() {
+				return syncer.Report{State: syncer.StateAttention, Attention: []syncer.Attention{{Kind: syncer.KindRemoteRewritten}}}, nil
+			}
+			return succeed(ctx, request)
+		})
+		p.after(time.Second)
+		rewritten.Store(true)
+		p.Edited([]string{"a.md"})
+		p.after(time.Second)
+		rewritten.Store(false)
+		if calls := p.after(3 * time.Minute); len(calls) < 2 || calls[0].Scoped || !calls[1].Scoped {
+			t.Errorf("want one whole scan, then polls: %+v", calls)
+		}
+	})
+}
