@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -163,8 +164,8 @@ func (s Server) CheckListen() error {
 	if s.Listen == "" {
 		return nil
 	}
-	host, _, err := net.SplitHostPort(s.Listen)
-	if err != nil {
+	host, port, err := net.SplitHostPort(s.Listen)
+	if _, badPort := strconv.ParseUint(port, 10, 16); err != nil || badPort != nil {
 		return fmt.Errorf("%q is not an address such as 127.0.0.1:7878", s.Listen)
 	}
 	return unless(IsLoopback(host) || s.Token != "", "%s can be reached from other machines, so it needs a token", s.Listen)

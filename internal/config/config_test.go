@@ -190,3 +190,21 @@ func TestLLMWikiRegistry(t *testing.T) {
 		t.Fatalf("%+v", c)
 	}
 }
+
+func TestAMistakeIsToldInTheFilesOwnTerms(t *testing.T) {
+	const remote = "[[bundle]]\nname = 'a'\npath = '/a'\n[[bundle.remote]]\nurl = '/r'\n"
+	for text, want := range map[string]string{
+		"watch = 'no'":                 "watch: write true or false, without quotes",
+		"workers = '4'":                "workers: write a whole number, without quotes",
+		"# a\non_change = './x'\n# b":  `on_change: write a list, such as ["one", "two"]`,
+		"[alert]\nurl = 5":             "alert.url: write text in quotes",
+		"listen = 'localhost:99999'":   "is not an address such as 127.0.0.1:7878",
+		remote + "schedule = '@daily'": "schedule goes above [[bundle.remote]]",
+		remote + "listen = ':1'":       "listen goes at the top of the file, above the first table",
+		remote + "uri = 'x'":           `unknown key "bundle.remote.uri"`,
+	} {
+		if _, err := Parse("/c.toml", []byte(text)); err == nil || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}

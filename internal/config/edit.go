@@ -69,6 +69,9 @@ func Remove(ctx context.Context, path, name string) error {
 				content = slices.Delete(content, s.start, s.end)
 			}
 		}
+		if len(content) == 0 {
+			return []byte("\n"), nil // a daemon takes an empty file for a failed save
+		}
 		return content, nil
 	})
 }

@@ -49,24 +49,13 @@ func Parse(path string, content []byte) (*Config, error) {
 			WithHint("upgrade wikisync")
 	}
 	if err != nil {
-		line, problem := describe(err)
+		line, problem := describe(err, content)
 		return nil, badLine(path, line, problem)
 	}
 	if wrong := c.settle(); wrong != nil {
 		return nil, badLine(path, outlineOf(content).lineOf(wrong.place), wrong.key+": "+wrong.why.Error())
 	}
 	return c, nil
-}
-
-func describe(err error) (line int, problem string) {
-	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ = strict.Errors[0].Position()
-		return line, fmt.Sprintf("unknown key %q", strings.Join(strict.Errors[0].Key(), "."))
-	}
-	if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ = decode.Position()
-	}
-	return line, strings.TrimPrefix(err.Error(), "toml: ")
 }
 
 func badLine(path string, line int, problem string) error {

@@ -1,0 +1,61 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// wrongType matches the decoder's complaint, which speaks of Go's fields and types.
+var wrongType = regexp.MustCompile(`cannot decode TOML .* of type (\S+)$`)
+
+var wanted = map[string]string{
+	"bool":     "true or false, without quotes",
+	"int":      "a whole number, without quotes",
+	"[]string": `a list, such as ["one", "two"]`,
+	"string":   "text in quotes", "config.Secret": "text in quotes",
+}
+
+// describe words an error of the decoder for whoever wrote the file.
+func describe(err error, content []byte) (line int, problem string) {
+	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ = strict.Errors[0].Position()
+		return line, describeUnknown(strict.Errors[0].Key())
+	}
+	if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ = decode.Position()
+	}
+	problem = strings.TrimPrefix(err.Error(), "toml: ")
+	if match := wrongType.FindStringSubmatch(problem); match != nil && wanted[match[1]] != "" {
+		key := ""
+		for _, s := range outlineOf(content) {
+			if s.line <= line {
+				key = s.key
+			}
+		}
+		problem = cmp.Or(key, "the value") + ": write " + wanted[match[1]]
+	}
+	return line, problem
+}
+
+// describeUnknown knows the usual cause: a key added at the end of the file falls into its last table.
+func describeUnknown(key toml.Key) string {
+	problem, last := fmt.Sprintf("unknown key %q", strings.Join(key, ".")), key[len(key)-1]
+	switch {
+	case len(key) > 1 && key[0] == "bundle" && hasKey[Bundle](last):
+		return problem + "; " + last + " goes above [[bundle.remote]]"
+	case len(key) > 1 && hasKey[Config](last):
+		return problem + "; " + last + " goes at the top of the file, above the first table"
+	}
+	return problem
+}
+
+func hasKey[Table any](key string) bool {
+	err := toml.NewDecoder(strings.NewReader(fmt.Sprintf("%q = 0", key))).DisallowUnknownFields().Decode(new(Table))
+	_, unknown := errors.AsType[*toml.StrictMissingError](err)
+	return !unknown
+}
