@@ -40,9 +40,9 @@ func (a *app) eventsCommand() *cobra.Command {
 
 // findDaemon returns a client, and the name under which that daemon knows the bundle that word names.
 func (a *app) findDaemon(ctx context.Context, socket, word string) (client notify.Client, name string, err error) {
-	c, err := a.loadConfig()
-	if err != nil {
-		return client, "", err
+	c, broken := a.loadConfig()
+	if broken != nil {
+		c = &config.Config{}
 	}
 	dir := enclosingBundle(c)
 	if word != "" {
@@ -51,7 +51,15 @@ func (a *app) findDaemon(ctx context.Context, socket, word string) (client notif
 	if socket = cmp.Or(socket, os.Getenv("WIKISYNC_SOCKET")); socket == "" && dir != "" {
 		socket = notify.SocketOf(config.Absolute(dir, ""))
 	}
-	if client.Socket = notify.SocketPath(socket, c.Socket); word == "" {
+	client.Socket = notify.SocketPath(socket, c.Socket)
+	// A daemon outlives a bad config file, and that is when one wants to look at it.
+	if broken != nil {
+		if _, err := client.Status(ctx, dir); err != nil {
+			return client, "", fault.New(fault.Usage, "%w", broken).WithHint("correct it, or name the daemon's socket with --socket")
+		}
+		a.log.Warn("passing over the config file", "error", broken)
+	}
+	if word == "" {
 		return client, "", nil
 	}
 	status, err := client.Status(ctx, dir)

@@ -157,3 +157,32 @@ func TestTheTCPListenerGuardsItsRoutes(t *testing.T) {
 		t.Error("a secret was logged")
 	}
 }
+
+func TestASpoiledConfigFileNeitherStopsNorHidesTheDaemon(t *testing.T) {
+	t.Parallel()
+	m, h := newTeam(t), newHost(t)
+	h.configure(h.bundle("wiki", m.bare))
+	h.start("--listen", "127.0.0.1:0")
+	refused := func(why string) func() bool {
+		return func() bool {
+			wrong := h.statuses().ConfigError
+			return wrong != nil && strings.Contains(wrong.Message, why)
+		}
+	}
+	h.configure("")
+	eventually(t, "an empty file is kept out", refused("is empty"))
+	if h.sync().State != syncer.StateSynced {
+		t.Fatal("the old config is not in force")
+	}
+	h.configure("oops = 1")
+	if link := h.Run("ui", "wiki").Want(0).Stdout; !strings.Contains(link, "&bundle=wiki") {
+		t.Errorf("the link: %s", link)
+	}
+	h.configure("token = 'file:~/token'", h.bundle("wiki", m.bare))
+	eventually(t, "the missing secret is named", refused("secret"))
+	clitest.Write(t, h.Home, "token", "late\n")
+	eventually(t, "the file is taken once its secret is there", func() bool { return h.statuses().ConfigError == nil })
+	h.configure(h.bundle("wiki", m.bare))
+	h.Run("remove", "wiki").Want(0)
+	eventually(t, "the last bundle can be removed", func() bool { return len(h.statuses().Bundles) == 0 })
+}

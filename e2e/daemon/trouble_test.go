@@ -243,3 +243,51 @@ func TestManyRunsLeaveNothingBehind(t *testing.T) {
 		t.Errorf("%v runs timed out, and idle runs made %d requests", failed, requests.Load())
 	}
 }
+
+func TestKeepingTheLocalSideIsPublishedWithoutWaitingForAPoll(t *testing.T) {
+	t.Parallel()
+	m, h := newTeam(t), newHost(t)
+	h.serve(rarely, m.bare)
+	m.publish("a.md", "theirs\n")
+	clitest.Write(t, h.dir, "a.md", "ours\n")
+	eventually(t, "there is a conflict", h.needs(syncer.KindConflict))
+	h.sync()
+	h.Run("resolve", "-b", "wiki", "a.md", "--take", "local").Want(0)
+	eventually(t, "it is published", m.hasPage("ours\n"))
+	eventually(t, "it clears", func() bool { return h.status().State == syncer.StateSynced })
+}
+
+func TestARemovedSocketComesBack(t *testing.T) {
+	t.Parallel()
+	m, h := newTeam(t), newHost(t)
+	h.socket = filepath.Join(h.Home, "run", "s")
+	h.serve(rarely+fmt.Sprintf("socket = %q", h.socket), m.bare)
+	c := h.consumer()
+	for _, removed := range []string{h.socket, filepath.Dir(h.socket)} {
+		must(t, os.Rename(removed, removed+".away"))
+		eventually(t, "the daemon answers again", h.answers("/healthz"))
+		h.Run("daemon").Want(1)
+	}
+	c.expect("a.md", "first\n")
+	clitest.Write(t, h.dir, "a.md", "later\n")
+	c.expect("a.md", "later\n")
+	h.stop()
+	if _, err := os.Lstat(h.socket); err == nil {
+		t.Error("the socket was left behind")
+	}
+}
+
+func TestAHooksResetHasACursor(t *testing.T) {
+	t.Parallel()
+	m, h := newTeam(t), newHost(t)
+	h.serve(rarely, m.bare)
+	h.configure(rarely, `on_change = ["sh", "-c", "cat >> ../../heard"]`, h.bundle("wiki", m.bare))
+	var event notify.Event
+	eventually(t, "the hook runs", func() bool {
+		content, _ := os.ReadFile(filepath.Join(h.Home, "heard"))
+		return json.Unmarshal(content, &event) == nil
+	})
+	if event.Type != notify.Reset || event.Cursor == "" {
+		t.Errorf("%+v", event)
+	}
+}

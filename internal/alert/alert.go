@@ -56,7 +56,7 @@ func (a Alert) words() string {
 	default:
 		lines = []string{subject + " needs attention"}
 		for _, item := range a.Attention[:min(len(a.Attention), maxLines)] {
-			lines = append(lines, fmt.Sprintf("%s %s: %s; next: %s", item.Kind, item.Path, item.Message, item.Hint))
+			lines = append(lines, fmt.Sprintf("%s: %s; next: %s", strings.TrimSpace(string(item.Kind)+" "+item.Path), item.Message, item.Hint))
 		}
 		if a.Count > maxLines {
 			lines = append(lines, fmt.Sprintf("and %d more; see wikisync status", a.Count-maxLines))

@@ -63,3 +63,10 @@ func TestAnErrorDoesNotGiveAwayTheAddress(t *testing.T) {
 		}
 	}
 }
+
+func TestAnItemWithoutAPathReadsWell(t *testing.T) {
+	text := Alert{Type: Attention, Attention: []syncer.Attention{{Kind: syncer.KindPaused, Message: "it is gone", Hint: "mount it"}}}.words()
+	if !strings.HasSuffix(text, "\npaused: it is gone; next: mount it") {
+		t.Error(text)
+	}
+}

@@ -50,7 +50,9 @@ type bundle struct {
 	onChange, onAttention *hooks.Hook
 	// servedBefore: consumers may hold content from before this bundle started.
 	servedBefore bool
-	signed       bool // only runs use it
+	// Only runs use these.
+	signed       bool
+	stopAwaiting func()
 }
 
 // startBundle takes over the record of previous, if that served the same folder.
@@ -66,7 +68,7 @@ func (d *daemon) startBundle(ctx context.Context, settings config.Bundle, previo
 	interval := table.Interval(time.Now())
 	fullScan, runTimeout := cmp.Or(settings.FullScan.Duration, defaultFullScan), cmp.Or(settings.RunTimeout.Duration, defaultRunTimeout)
 
-	b := &bundle{daemon: d, settings: settings, log: d.Log.With("bundle", settings.Name), wired: make(chan struct{})}
+	b := &bundle{daemon: d, settings: settings, log: d.Log.With("bundle", settings.Name), wired: make(chan struct{}), stopAwaiting: func() {}}
 	b.ctx, b.cancel = context.WithCancel(ctx)
 	if previous != nil && previous.settings.Path == settings.Path {
 		b.record = previous.record
@@ -118,6 +120,7 @@ func (b *bundle) stop() {
 // goes unreported, the second so that the run's own are reported before it ends.
 func (b *bundle) sync(ctx context.Context, request syncer.Request) (syncer.Report, error) {
 	<-b.wired
+	b.stopAwaiting()
 	b.postSign()
 	b.folder.Flush(ctx)
 	request = b.edits.begin(request)
@@ -126,6 +129,9 @@ func (b *bundle) sync(ctx context.Context, request syncer.Request) (syncer.Repor
 		b.publishLater(b.edits.end())
 	}()
 	report, err := b.engine.sync(ctx, request)
+	if err == nil && len(report.Attention) > 0 && b.settings.Watches() {
+		b.stopAwaiting = b.awaitSettling()
+	}
 	// What it pushed may have sent no event.
 	for _, change := range report.Changes {
 		b.folder.Suspect([]string{change.Path})

@@ -12,10 +12,7 @@ import (
 
 // began resets whoever may have read the folder while nobody followed it.
 func (b *bundle) began() {
-	reset := notify.Event{Type: notify.Reset, Bundle: b.settings.Name}
-	if b.daemon.hub.Visited() {
-		reset = b.daemon.hub.Publish(reset)
-	}
+	reset := b.daemon.hub.Publish(notify.Event{Type: notify.Reset, Bundle: b.settings.Name})
 	if b.servedBefore {
 		b.onChange.Send(reset)
 	}
@@ -38,6 +35,9 @@ func (b *bundle) changed(changes []watch.Change, fingerprint string) {
 	var edited []string
 	matters := false
 	for _, change := range changes {
+		if change.Indirect {
+			continue
+		}
 		path := names.Normal(change.Path)
 		if ignores(path) {
 			b.edits.ignored(path)

@@ -91,11 +91,11 @@ func Run(ctx context.Context, options Options) error {
 	go d.alerts.Run(ctx)
 	d.apply(ctx, first)
 	awaitAll(first.bundles, startPatience, func(b *bundle) { b.folder.Flush(ctx) })
-	stopServing := d.serve(ctx, listeners)
+	mendSockets, stopServing := d.serve(ctx, listeners)
 	d.Log.Info("started", "bundles", len(first.bundles), "socket", d.server.Socket, "listen", d.server.Listen)
 	tellSystemd(systemd.SdNotifyReady)
 
-	d.loop(ctx)
+	d.loop(ctx, mendSockets)
 
 	tellSystemd(systemd.SdNotifyStopping)
 	// First, so that the bundles need not end their watches one by one.
@@ -108,7 +108,7 @@ func Run(ctx context.Context, options Options) error {
 	return nil
 }
 
-func (d *daemon) loop(ctx context.Context) {
+func (d *daemon) loop(ctx context.Context, mendSockets func()) {
 	period := beat
 	watchdog, _ := systemd.SdWatchdogEnabled(false)
 	if watchdog > 0 {
@@ -125,6 +125,7 @@ func (d *daemon) loop(ctx context.Context) {
 		case <-tick.C:
 			d.reload(ctx, false)
 		}
+		mendSockets()
 		slept := wallClock().Sub(now) > sleepGap
 		now = wallClock()
 		for _, b := range d.state.Load().bundles {

@@ -48,10 +48,16 @@ func (d *daemon) reload(ctx context.Context, asked bool) {
 		}
 	}
 	var next *state
-	if d.configContent = content; err == nil {
+	unread := err != nil
+	if d.configContent = content; !unread {
 		next, err = d.prepare(content)
-	} else {
-		d.configContent = []byte{0} // equal to no config, so that it is read again
+	}
+	if unread || fault.Is(err, fault.Auth) {
+		d.configContent = []byte{0} // equal to no config, so that it and its secrets are read again
+	}
+	// A save on a full disk leaves this, and with no bundle left there is nothing to be found unready.
+	if err == nil && !asked && len(content) == 0 && len(next.config.Bundles) == 0 && len(d.state.Load().bundles) > 0 {
+		err = fault.New(fault.Usage, "%s is empty", d.ConfigFile).WithHint("put its content back; to stop syncing every bundle, send SIGHUP")
 	}
 	if err != nil {
 		d.setConfigError(err)
@@ -104,6 +110,7 @@ func (d *daemon) apply(ctx context.Context, next *state) {
 	d.state.Store(next)
 	for _, b := range leaving {
 		if next.byName[b.settings.Name] == nil {
+			b.log.Info("no longer in the config file, so no longer synced")
 			d.hub.Publish(notify.Event{Type: notify.Reset, Bundle: b.settings.Name})
 		}
 	}

@@ -2,11 +2,10 @@ package daemon
 
 import (
 	"context"
-	"errors"
-	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -79,50 +78,36 @@ func (d *daemon) listen() (l listeners, err error) {
 	return l, err
 }
 
-func (d *daemon) serve(ctx context.Context, l listeners) (stop func()) {
+// serve returns a function that reopens sockets whose files have gone, and one that stops serving.
+func (d *daemon) serve(ctx context.Context, l listeners) (mend, stop func()) {
 	local, remote := http.NewServeMux(), http.NewServeMux()
 	for _, r := range d.routes() {
 		if local.Handle(r.pattern, r.handle); r.access != socketOnly {
 			remote.Handle(r.pattern, d.guard(r))
 		}
 	}
-	var stops []func()
+	var doors []*door
 	site := d.newSite(l.tcp)
 	if l.tcp != nil {
 		site.mount(remote)
-		stops = append(stops, d.serveOn(ctx, netutil.LimitListener(l.tcp, maxTCPConnections), http.NewCrossOriginProtection().Handler(remote)))
+		doors = append(doors, d.openDoor(ctx, netutil.LimitListener(l.tcp, maxTCPConnections), "", http.NewCrossOriginProtection().Handler(remote)))
 	}
 	if l.owner == nil {
 		local.HandleFunc("POST "+page.LinkRoute, site.serveLink)
 	} else {
 		local.HandleFunc("POST "+page.LinkRoute, refuseLink)
-		stops = append(stops, d.serveOn(ctx, l.owner, http.HandlerFunc(site.serveLink)))
+		doors = append(doors, d.openDoor(ctx, l.owner, "", http.HandlerFunc(site.serveLink)))
 	}
-	stops = append(stops, d.serveOn(ctx, l.socket, local))
-	return func() {
-		for _, stop := range stops {
-			stop()
+	// First, since whoever makes the sockets' folder anew decides whether the group may enter it.
+	doors = slices.Insert(doors, 0, d.openDoor(ctx, l.socket, d.server.SocketGroup, local))
+	each := func(do func(*door)) func() {
+		return func() {
+			for _, door := range doors {
+				do(door)
+			}
 		}
 	}
-}
-
-func (d *daemon) serveOn(ctx context.Context, listener net.Listener, handler http.Handler) (stop func()) {
-	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: headerPatience, ReadTimeout: bodyPatience, IdleTimeout: idlePatience, MaxHeaderBytes: 64 << 10,
-		BaseContext: func(net.Listener) context.Context { return ctx },
-		ErrorLog:    slog.NewLogLogger(d.Log.Handler(), slog.LevelWarn),
-	}
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			d.Log.Error("stopped listening", "address", listener.Addr(), "error", err)
-		}
-	}()
-	return func() {
-		_ = server.Close()
-		<-ended
-	}
+	return each((*door).mend), each((*door).close)
 }
 
 // guard lets a TCP request through to a route only with the access that it needs.

@@ -28,7 +28,6 @@ const (
 type Hub struct {
 	epoch       string // tells this process's cursors from those of an earlier one
 	subscribers atomic.Int64
-	visited     atomic.Bool
 
 	mu     sync.Mutex
 	kept   []kept // with consecutive numbers, ending at last
@@ -54,9 +53,6 @@ func NewHub() *Hub {
 
 // Subscribers counts the open streams.
 func (h *Hub) Subscribers() int { return int(h.subscribers.Load()) }
-
-// Visited reports whether there has ever been a subscriber.
-func (h *Hub) Visited() bool { return h.visited.Load() }
 
 // Publish sends an event about a bundle, split up if it has many paths, and
 // returns it whole with the cursor of its end.
@@ -114,7 +110,6 @@ func (e Event) Line() []byte {
 
 // Stream calls send with whole lines for a bundle, or for all, until that fails or ctx ends.
 func (h *Hub) Stream(ctx context.Context, bundle, since string, send func(lines []byte) error) {
-	h.visited.Store(true)
 	h.subscribers.Add(1)
 	defer h.subscribers.Add(-1)
 	lines, at := h.greet(bundle, since)

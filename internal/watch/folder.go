@@ -42,6 +42,8 @@ type Change struct {
 	Path string
 	// Stamp is zero for a file that is gone.
 	Stamp disk.Stamp
+	// Indirect: Path is a symbolic link that is as it was, but what it leads to has changed.
+	Indirect bool
 }
 
 // Folder follows one folder, which need not exist.

@@ -26,8 +26,10 @@ const (
 // tree is what a folder was last seen to hold.
 type tree struct {
 	dirs map[string]map[string]entry // by folder and name
-	seed maphash.Seed
-	sum  uint64 // of every file's mark
+	// links has the target of each symbolic link that leads to a path in the folder.
+	links map[string]string
+	seed  maphash.Seed
+	sum   uint64 // of every file's mark
 }
 
 type entry struct {
@@ -38,13 +40,16 @@ type entry struct {
 	fresh, dir bool
 }
 
-func newTree() tree { return tree{dirs: map[string]map[string]entry{}, seed: maphash.MakeSeed()} }
+func newTree() tree {
+	return tree{dirs: map[string]map[string]entry{}, links: map[string]string{}, seed: maphash.MakeSeed()}
+}
 
 func (t *tree) fingerprint() string { return fmt.Sprintf("%016x", t.sum) }
 
 // scan is one look at some paths, which brings the tree up to date.
 type scan struct {
 	*tree
+	dir    string
 	disk   disk.Disk
 	watch  func(dir string) (problem string)
 	silent bool
@@ -57,6 +62,8 @@ type scan struct {
 
 func (s *scan) run(ctx context.Context, dir string, paths []string) {
 	var err error
+	s.dir = dir
+	defer s.reportLinks()
 	if s.disk, err = disk.Open(ctx, dir); err != nil {
 		s.incomplete = true
 		s.forgetDir("")
@@ -161,6 +168,9 @@ func (s *scan) found(dir, name string, info disk.Info, now time.Time) {
 		}
 		return
 	}
+	if delete(s.links, path); info.Kind == disk.Link {
+		s.noteLink(path)
+	}
 	current := entry{stamp: info.Stamp, mark: old.mark, fresh: info.Kind == disk.File && isFresh(info.Stamp, now)}
 	sameStamp := known && old.stamp == info.Stamp
 	if current.fresh || sameStamp {
@@ -189,7 +199,7 @@ func isFresh(stamp disk.Stamp, now time.Time) bool {
 
 func (s *scan) report(path string, stamp disk.Stamp) {
 	if !s.silent {
-		s.changes = append(s.changes, Change{path, stamp})
+		s.changes = append(s.changes, Change{Path: path, Stamp: stamp})
 	}
 }
 
@@ -200,6 +210,7 @@ func (s *scan) forget(dir, name string) {
 		s.forgetDir(names.Join(dir, name))
 	} else if known {
 		s.sum -= old.mark
+		delete(s.links, names.Join(dir, name))
 		s.report(names.Join(dir, name), disk.Stamp{})
 	}
 }

@@ -178,3 +178,22 @@ func TestTwoWritesInOneTickAreToldApart(t *testing.T) {
 		}
 	})
 }
+
+func TestALinkIsReportedWithTheFileThatItLeadsTo(t *testing.T) {
+	t.Parallel()
+	m := newMirror(t, newWatcher(t), t.TempDir(), time.Hour)
+	write(m.dir, "docs/a.md", "one")
+	for link, target := range map[string]string{
+		"docs/near.md": "a.md", "chained.md": "docs/near.md", "docs/up.md": "../later.md", "absolute.md": filepath.Join(m.dir, "docs/a.md"), "loop.md": "loop.md",
+	} {
+		if err := os.Symlink(target, filepath.Join(m.dir, link)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	m.catchesUp()
+	write(m.dir, "docs/a.md", "two")
+	write(m.dir, "later.md", "three")
+	m.catchesUp()
+	_ = os.Remove(filepath.Join(m.dir, "docs/a.md"))
+	m.catchesUp()
+}
