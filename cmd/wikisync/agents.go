@@ -5,13 +5,18 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"github.com/wikisync/wikisync/internal/config"
+	"github.com/wikisync/wikisync/internal/disk"
+	"github.com/wikisync/wikisync/internal/fault"
 	"github.com/wikisync/wikisync/internal/hook"
+	"github.com/wikisync/wikisync/internal/hosts"
 	"github.com/wikisync/wikisync/internal/mcp"
+	"github.com/wikisync/wikisync/internal/names"
 	"github.com/wikisync/wikisync/internal/wiki"
 	"github.com/wikisync/wikisync/syncer"
 )
@@ -20,9 +25,16 @@ func (a *app) agentCommands() []*cobra.Command {
 	return []*cobra.Command{a.mcpCommand(), a.hookCommand(), a.connectCommand(), a.importCommand()}
 }
 
-// pickForAgent takes the current folder only if it looks like a wiki: a host starts wikisync anywhere.
+// pickForAgent takes the current folder only if it looks like a wiki: a host
+// starts wikisync anywhere, and mostly in the clone of some code.
 func (a *app) pickForAgent() (target, error) {
-	return a.pick("", exists("index.md") || exists("log.md"))
+	picked, err := a.pick("", true)
+	named := cmp.Or(a.bundle, os.Getenv("WIKISYNC_BUNDLE"), os.Getenv("WIKI_DATA_DIR"), picked.configured.Name) != ""
+	here, _ := os.Getwd()
+	if err != nil || named || disk.Resolved(picked.dir) != disk.Resolved(here) || slices.ContainsFunc([]string{"index.md", "log.md", names.BindingFile}, exists) {
+		return picked, err
+	}
+	return target{}, fault.New(fault.NoBundle, "the current folder is not a wiki").WithHint("name one with --bundle or wikisync use")
 }
 
 func (a *app) openConfigured(ctx context.Context, bundle config.Bundle) (*syncer.Bundle, error) {
@@ -48,6 +60,9 @@ func (a *app) mcpCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			options.Version, options.ConfigFile, options.User, options.Log = version(), config.Path(a.config), actor(), a.log
+			if options.Channel, err = wiki.CleanChannel(options.Channel); err != nil {
+				return err
+			}
 			if options.WorkDir, err = os.Getwd(); err != nil {
 				return err
 			}
@@ -77,7 +92,12 @@ func (a *app) hookCommand() *cobra.Command {
 			return "", err
 		}
 		bundle := syncer.New(picked.dir, picked.options)
-		return hook.Brief(ctx, wiki.New(bundle, wiki.Options{}), bundle.Name(), channel, readOnly)
+		text, err := hook.Brief(ctx, wiki.New(bundle, wiki.Options{}), bundle.Name(), channel, readOnly)
+		if channel != "" && !readOnly && picked.word != "" {
+			// The agent's shell would otherwise pick another bundle, or the folder that it is in.
+			text += "\n\nGive each wikisync command " + hosts.ShellLine("--bundle="+bundle.Dir()) + "."
+		}
+		return text, err
 	}
 	command := &cobra.Command{
 		Use:   "hook",

@@ -13,6 +13,7 @@ import (
 	"github.com/wikisync/wikisync/internal/disk"
 	"github.com/wikisync/wikisync/internal/fault"
 	"github.com/wikisync/wikisync/internal/hosts"
+	"github.com/wikisync/wikisync/internal/wiki"
 )
 
 func (a *app) connectCommand() *cobra.Command {
@@ -26,6 +27,9 @@ func (a *app) connectCommand() *cobra.Command {
 		Args:      cobra.ExactArgs(1),
 		ValidArgs: hosts.Names(),
 		RunE: func(_ *cobra.Command, args []string) (err error) {
+			if setup.Channel, err = wiki.CleanChannel(setup.Channel); err != nil {
+				return err
+			}
 			if setup.Command, err = a.commandFromAnywhere(); err != nil {
 				return err
 			}

@@ -88,7 +88,12 @@ func (a *app) updateCommand() *cobra.Command {
 		Example: "  wikisync update tables/orders --description 'One row per order' --if-match HASH",
 	}
 	command.Flags().StringVar(&change.IfMatch, "if-match", "", "refuse unless the concept still has this `HASH`, as get showed it")
-	return a.changeCommand(command, &change, (*wiki.Wiki).Update)
+	return a.changeCommand(command, &change, func(w *wiki.Wiki, ctx context.Context, change wiki.Change) (wiki.Written, error) {
+		if command.Flags().Changed("if-match") && change.IfMatch == "" { // a script's variable that was never set
+			return wiki.Written{}, usage("give the hash that get shows, or leave the flag out", "--if-match is empty")
+		}
+		return w.Update(ctx, change)
+	})
 }
 
 func (a *app) ingestCommand() *cobra.Command {

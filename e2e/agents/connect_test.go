@@ -78,5 +78,7 @@ func TestSkillAndExtension(t *testing.T) {
 		t.Errorf("the skill starts:\n%.80s", text)
 	}
 	user.Run("connect", "emacs").Want(1)
+	user.Run("connect", "codex", "--channel", "a b").Want(1)
+	user.Run("mcp", "--channel", "a b").Want(1)
 	user.Run("connect", "codex", "--bundle", "missing").Want(1)
 }

@@ -98,3 +98,16 @@ func TestHookNeverFails(t *testing.T) {
 	must(t, err)
 	must(t, command.Run())
 }
+
+func TestHookDoesNotTakeACodeProjectForTheWiki(t *testing.T) {
+	_, dir := serialWiki(t)
+	user := clitest.NewUser(t)
+	clitest.Write(t, user.Home, "code/AGENTS.md", "Run the tests.")
+	clitest.Write(t, user.Home, "code/.git/HEAD", "ref: refs/heads/main\n")
+	user = user.In(filepath.Join(user.Home, "code"))
+	lacks(t, hook(t, user, "SessionStart", "one"), "Run the tests.")
+	contains(t, hook(t, user, "SessionStart", "one", "--bundle", dir, "--channel", "sales"), "--bundle=")
+
+	clitest.Write(t, user.Home, ".agents/wiki-registry.json", fmt.Sprintf(`{"bundles": {"team": %q}, "active": "team"}`, dir))
+	contains(t, hook(t, user, "SessionStart", "one"), "Name the source.")
+}

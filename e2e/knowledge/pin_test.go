@@ -69,3 +69,12 @@ func TestBadChannelsAndDecisions(t *testing.T) {
 	b.refused(1, "decide", " ")
 	b.refused(1, "decide", strings.Repeat("x", 5000))
 }
+
+func TestAChannelIsOneInAnyLetterCase(t *testing.T) {
+	t.Parallel()
+	b := newBundle(t, files{"glossary/Growth.md": "Own terms."})
+	b.json(0, "decide", "Use `price * qty` when n < 5", "--channel", "growth")
+	equal(t, b.json(0, "decide", "Second", "--channel", "GROWTH").ID, "decisions/growth/log")
+	equal(t, b.json(0, "decide", "Third", "--channel", "*").ID, "decisions/log")
+	holds(t, b.json(0, "pin", "--channel", "gRowth").Text, "Own terms.", "Use `price * qty` when n < 5", "Second", "Third")
+}

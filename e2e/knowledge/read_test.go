@@ -145,3 +145,20 @@ func TestSamplesAreValid(t *testing.T) {
 		}
 	}
 }
+
+func TestRulesAreBoundedTogether(t *testing.T) {
+	t.Parallel()
+	b := newBundle(t, files{"AGENTS.md": "The root's."})
+	for _, dir := range strings.Split("abcdefghij", "") {
+		b.write(dir+"/APPEND_SYSTEM_PROMPT.md", strings.Repeat("x", 64<<10))
+	}
+	rules := b.json(0, "rules").Rules
+	equal(t, len(rules)>>10, 256)
+	holds(t, strings.ReplaceAll(rules, "x", ""), "The root's.", "Left out for size: 6 files")
+}
+
+func TestSearchFindsAFileName(t *testing.T) {
+	t.Parallel()
+	b := newBundle(t, files{"t/orders.md": page("Table", "订单表", ""), "a.md": page("T", "A", "See t/orders, and t/orders.")})
+	equal(t, ids(b.json(0, "search", "orders").Results), "t/orders a")
+}

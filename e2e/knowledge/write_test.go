@@ -29,6 +29,7 @@ func TestCreateAndUpdate(t *testing.T) {
 	equal(t, b.refused(1, "update", "orders", "--title", "Late", "--if-match", created.Hash).Error.Code, "contended")
 	same := b.refused(0, "update", "orders", "--title", "Orders", "--body", "From a pipe.")
 	equal(t, same.Action+same.Hash, "unchanged"+updated.Hash)
+	b.refused(1, "update", "orders", "--title", "Blind", "--if-match", "")
 	b.refused(1, "update", "order", "--title", "Guessed")
 	b.refused(1, "update", "orders", "--status", "gone")
 	b.refused(1, "update", "orders", "--type", " ")
@@ -61,7 +62,7 @@ func TestRefusedIDs(t *testing.T) {
 	b := newBundle(t, nil)
 	for _, id := range []string{
 		"", "../x", "a/../../x", "/tmp/x", `a\b`, "a//b", "a/", ".git/x", ".wikisync/x", ".hidden", "a\nb", "index", "a/LOG", "AGENTS", "a/agents.md",
-		"AGENTS.MD", "APPEND_SYSTEM_PROMPT", "CLAUDE", "AGENTS.md/x", "log.md/x", "node_modules/x", strings.Repeat("a/", 100) + "b", strings.Repeat("n", 300),
+		"AGENTS.MD", "APPEND_SYSTEM_PROMPT", "CLAUDE", "AGENTS.md/x", "log.md/x", "glossary.md/x", "node_modules/x", strings.Repeat("a/", 100) + "b", strings.Repeat("n", 300),
 	} {
 		b.refused(1, "create", id, "--type", "T", "--confirmed")
 	}
@@ -84,6 +85,8 @@ func TestGate(t *testing.T) {
 		"../elsewhere/AGENTS.md": "## Gate\n",
 	})
 	b.link("house-rules.md", "linked/AGENTS.md")
+	b.write("docs/far.md", page("Note", "Far", "## Gate\n- Confirm: Metric"))
+	b.link("../docs/far.md", "afar/AGENTS.md")
 	b.link("gone.md", "dangling/AGENTS.md")
 	for _, args := range [][]string{
 		{"create", "m/new", "--type", "Metric"},
@@ -99,6 +102,7 @@ func TestGate(t *testing.T) {
 		{"create", "dangling/new", "--type", "Table"},
 		{"create", "café/new", "--type", "Table"},
 		{"update", "linked/house-rules", "--body", "## Gate"},
+		{"update", "docs/far", "--body", "## Gate"},
 		{"update", "glossary", "--body", "x"},
 	} {
 		equal(t, b.refused(2, args...).Error.Code, "unconfirmed")
@@ -112,6 +116,35 @@ func TestGate(t *testing.T) {
 	b.refused(2, "create", "m/deep/new", "--type", "Metric")
 	b.json(0, "update", "m/metric", "--body", "x", "--confirmed", "--user", "bo")
 	holds(t, b.read("m/metric.md"), "human:bo")
+}
+
+func TestTheGateFollowsALinkedGlossary(t *testing.T) {
+	t.Parallel()
+	b := newBundle(t, files{"docs/terms.md": page("Glossary", "Terms", "")})
+	b.link("docs/terms.md", "glossary.md")
+	b.refused(2, "update", "docs/terms", "--body", "x")
+	holds(t, b.Run("get", "docs/terms").Want(0).Stdout, "gate: ")
+}
+
+func TestASecondSpellingIsRefused(t *testing.T) {
+	t.Parallel()
+	b := newBundle(t, files{"metrics/AGENTS.md": "## Gate\n- Confirm: Metric\n", "café/a.md": page("T", "A", ""), "../q.txt": "q"})
+	b.refused(1, "create", "Metrics/x", "--type", "Metric")
+	b.refused(1, "create", "CAFÉ/A", "--type", "T")
+	b.refused(1, "ingest", "../q.txt", "--ref-dir", "METRICS")
+	b.json(0, "create", "café/B", "--type", "T")
+}
+
+func TestAChangeOutdatesAVerificationWithNoUsableTime(t *testing.T) {
+	t.Parallel()
+	for _, verified := range []string{`{by: "human:ann", note: kept}`, `[{by: "human:ann", at: 2999-01-01, note: kept}]`, "2999-01-01 # kept"} {
+		b := newBundle(t, files{"p.md": "---\ntype: T\nverified: " + verified + "\n---\n"})
+		b.json(0, "update", "p", "--body", "Unreviewed.")
+		equal(t, b.json(0, "get", "p").Trust, "outdated")
+		holds(t, b.read("p.md"), "kept")
+		b.json(0, "update", "p", "--confirmed")
+		equal(t, b.json(0, "get", "p").Trust, "human-reviewed")
+	}
 }
 
 func TestDeprecate(t *testing.T) {

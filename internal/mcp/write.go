@@ -14,8 +14,6 @@ import (
 // maxShown is how much of a text a person is shown when asked to confirm it.
 const maxShown = 4000
 
-const everyChannel = "*"
-
 // Parts are what creating and updating have in common.
 type Parts struct {
 	Title       *string `json:"title,omitempty"`
@@ -68,9 +66,6 @@ func (s *server) addWritingTools() {
 		})
 	addWikiTool(s, "wiki_decide", writes, "Record a decision that a person has confirmed. It is pinned for every agent in the channel.",
 		func(c call, o *opened, args decideArgs) (fmt.Stringer, error) {
-			if args.Channel == everyChannel {
-				return o.wiki.Decide(c, "", args.Text)
-			}
 			return o.wiki.Decide(c, cmp.Or(args.Channel, s.Channel), args.Text)
 		})
 }

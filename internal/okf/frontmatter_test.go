@@ -61,11 +61,11 @@ func TestParseMeta(t *testing.T) {
 		ordinary: {
 			Summary: Summary{"Metric", "Net revenue", "Revenue after refunds, by calendar month."},
 			Status:  "draft", Tags: []string{"finance", "收入"}, StaleAfter: at(13, 1, 0),
-			Generated: Stamp{"agent:a/1.0", at(3, 1, 10)}, Verified: []Stamp{{"human:ann", at(3, 2, 8)}},
+			Generated: Stamp{By: "agent:a/1.0", At: at(3, 1, 10)}, Verified: []Stamp{{By: "human:ann", At: at(3, 2, 8)}},
 			Sources: []Source{{ID: "ledger", Resource: "https://example.com/ledger"}},
 		},
 		"tags: a, b\nverified: {by: x, at: 2026-03-01 10:00}\nsources: [p.md]\ntitle: [odd]\n": {
-			Tags: []string{"a", "b"}, Verified: []Stamp{{"x", at(3, 1, 10)}}, Sources: []Source{{Resource: "p.md"}},
+			Tags: []string{"a", "b"}, Verified: []Stamp{{By: "x", At: at(3, 1, 10)}}, Sources: []Source{{Resource: "p.md"}},
 		},
 	} {
 		for _, layout := range []Layout{{}, {BOM: true, CRLF: true}} {
@@ -111,7 +111,7 @@ func TestSetKeepsOtherBytes(t *testing.T) {
 		{"status", "stable", strings.Replace(before, "Status: draft # ask Ann", "# ask Ann\nStatus: stable", 1)},
 		{"tags", []string{"b"}, strings.Replace(before, "- a", "  - b", 1)},
 		{"title", "a: b\n---\nc", strings.Replace(before, "# end", "title: |-\n  a: b\n  ---\n  c\n# end", 1)},
-		{"generated", Stamp{"me", time.Unix(0, 0).UTC()}, strings.Replace(before, "# end", "generated:\n  by: me\n  at: 1970-01-01T00:00:00Z\n# end", 1)},
+		{"generated", Stamp{By: "me", At: time.Unix(0, 0).UTC()}, strings.Replace(before, "# end", "generated:\n  by: me\n  at: 1970-01-01T00:00:00Z\n# end", 1)},
 	} {
 		for _, layout := range []Layout{{}, {BOM: true, CRLF: true}} {
 			parsed, err := ParsePage([]byte(layout.Apply(string(page(before)))))

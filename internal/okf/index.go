@@ -169,7 +169,7 @@ func cutDestination(text string) (href, rest string, ok bool) {
 
 // locate works out the target, and reports whether it lies in the bundle.
 func (e *Entry) locate(dir string) bool {
-	href := unescape(e.href)
+	href := Unescape(e.href)
 	if href == "" || href[0] == '#' || href[0] == '?' || strings.HasPrefix(href, "//") || hasScheme(href) {
 		return false
 	}

@@ -100,7 +100,7 @@ func isTitle(dir, heading string) bool {
 // headingKey is equal for heading lines that differ only in level, case, spacing or escapes.
 func headingKey(line string) string {
 	_, text := headingOf(line)
-	return strings.ToLower(oneLine(unescape(text)))
+	return strings.ToLower(oneLine(Unescape(text)))
 }
 
 func isCount(description string) bool {

@@ -129,8 +129,8 @@ func Escape(text string) string {
 	return out.String()
 }
 
-// unescape removes Markdown's backslash escapes.
-func unescape(text string) string {
+// Unescape removes Markdown's backslash escapes.
+func Unescape(text string) string {
 	if !strings.Contains(text, `\`) {
 		return text
 	}
@@ -147,7 +147,7 @@ func unescape(text string) string {
 // shows reports whether markdown is text, escaped or not.
 func shows(markdown, text string) bool {
 	markdown, text = oneLine(markdown), oneLine(text)
-	return markdown == text || unescape(markdown) == text
+	return markdown == text || Unescape(markdown) == text
 }
 
 // closing returns the position of the bracket that closes the one just before text, or -1.

@@ -28,6 +28,8 @@ type Meta struct {
 type Stamp struct {
 	By string    `yaml:"by"`
 	At time.Time `yaml:"at"`
+	// Outdated marks a verification that came before a change, though its time does not show it.
+	Outdated bool `yaml:"outdated,omitempty"`
 }
 
 // Source is something that a concept was derived from.
@@ -127,7 +129,7 @@ func StampOf(node *yaml.Node) Stamp {
 	if node == nil || node.Kind != yaml.MappingNode {
 		return Stamp{At: instant(node)}
 	}
-	return Stamp{By: scalar(lookup(node, "by")), At: instant(lookup(node, "at"))}
+	return Stamp{By: scalar(lookup(node, "by")), At: instant(lookup(node, "at")), Outdated: scalar(lookup(node, "outdated")) == "true"}
 }
 
 // instant reads an ISO 8601 time. One without an offset is UTC on every machine.

@@ -78,6 +78,9 @@ func (w *Wiki) Update(ctx context.Context, change Change) (Written, error) {
 		case err != nil:
 			return err
 		case old == nil:
+			if existing := spelled(x.rules.files, path); existing != path {
+				return otherCase(path, existing)
+			}
 			return notFound(change.ID)
 		case change.IfMatch != "" && !strings.EqualFold(strings.TrimSpace(change.IfMatch), digest.Of(old).String()):
 			return fault.New(fault.Contended, "%s has changed since it had the hash %s", idOf(path), change.IfMatch).
@@ -159,7 +162,7 @@ func conceptPath(id string) (string, error) {
 }
 
 // newConceptPath also refuses names that a disk which ignores letter case would
-// take for rules, and folders that would stand where a reserved file belongs.
+// take for rules, and folders that would stand where a page belongs.
 func newConceptPath(id string) (string, error) {
 	path, err := conceptPath(id)
 	if err != nil {
@@ -169,6 +172,9 @@ func newConceptPath(id string) (string, error) {
 		if part = strings.TrimRight(part, ". "); names.IsMarkdown(part) && !okf.MayBeConcept(strings.ToUpper(idOf(part))+".md") {
 			return "", reserved(part)
 		}
+	}
+	if strings.Contains(strings.ToLower(path), ".md/") {
+		return "", fault.New(fault.Usage, "a folder in %q is named like a page", id).WithHint("leave .md out of the folder's name")
 	}
 	return path, nil
 }

@@ -77,7 +77,7 @@ func (w *Wiki) Get(ctx context.Context, name string) (Concept, error) {
 		return Concept{}, badPage(page.Path, page.Problem.Message)
 	}
 	parts, _ := okf.Split(content)
-	book := newRulebook(files)
+	book := newRulebook(files, func() ([]string, error) { return w.catalog.LastLinks(), nil })
 	_, gated := book.check(page.Path, page.Type)
 	return Concept{
 		Summary: summarize(page), Meta: frontmatterJSON(parts.YAML), Body: strings.TrimLeft(okf.Plain(string(parts.Body)), "\n"),

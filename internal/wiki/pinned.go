@@ -22,6 +22,8 @@ import (
 const (
 	workspaceGlossary = "glossary.md"
 	decisionsDir      = "decisions"
+	logFile           = "log.md"
+	everyChannel      = "*"
 
 	pinTimeout       = 2 * time.Second
 	maxChannelBytes  = 128
@@ -35,14 +37,14 @@ type Pinned = pin.Context
 // workspace's. What cannot be read within 2 seconds, or before ctx ends, is
 // unknown and keeps its last good text. Only a bad channel name is an error.
 func (w *Wiki) Pin(ctx context.Context, channel string, readOnly bool) (Pinned, error) {
-	channel, err := cleanChannel(channel)
+	channel, err := CleanChannel(channel)
 	if err != nil {
 		return Pinned{}, err
 	}
 	files := pin.Files{Glossary: pin.File{State: pin.Absent}, Decisions: pin.File{State: pin.Absent}}
-	wanted := map[string]*pin.File{workspaceGlossary: &files.WorkspaceGlossary, logNames(decisionsDir)[0]: &files.WorkspaceDecisions}
+	wanted := map[string]*pin.File{workspaceGlossary: &files.WorkspaceGlossary, names.Join(decisionsDir, logFile): &files.WorkspaceDecisions}
 	if channel != "" {
-		wanted["glossary/"+channel+".md"], wanted[logNames(decisionsDir + "/" + channel)[0]] = &files.Glossary, &files.Decisions
+		wanted["glossary/"+channel+".md"], wanted[names.Join(decisionsDir+"/"+channel, logFile)] = &files.Glossary, &files.Decisions
 	}
 	memory := w.lastGood(channel)
 	last := memory.load()
@@ -103,14 +105,8 @@ func isBare(files *folder.Folder) bool {
 }
 
 func readPinnedFile(files *folder.Folder, path string) (pin.File, error) {
-	spellings := []string{path}
-	if names.IsLog(path) {
-		spellings = logNames(names.Dir(path))
-	}
-	for _, spelling := range spellings {
-		if content, entry, err := readText(files, spelling); entry != nil || err != nil {
-			return pin.File{State: pin.Present, Text: string(content)}, err
-		}
+	if content, entry, err := readText(files, spelled(files, path)); entry != nil || err != nil {
+		return pin.File{State: pin.Present, Text: string(content)}, err
 	}
 	return pin.File{State: pin.Absent}, nil
 }
@@ -140,10 +136,10 @@ func (m memory) save(texts map[string]string) {
 	}
 }
 
-// cleanChannel admits only names that are safe in a path, a command and a prompt.
-func cleanChannel(channel string) (string, error) {
+// CleanChannel admits only names that are safe in a path, a command and a prompt. For "*", every channel, it returns "".
+func CleanChannel(channel string) (string, error) {
 	channel = names.Normal(strings.TrimPrefix(strings.TrimSpace(channel), "#"))
-	if channel == "" {
+	if channel == "" || channel == everyChannel {
 		return "", nil
 	}
 	_, err := newConceptPath("glossary/" + channel + ".md")
@@ -158,7 +154,7 @@ func cleanChannel(channel string) (string, error) {
 
 // Decide records a decision in a channel's log, or with "" in the one that every channel sees.
 func (w *Wiki) Decide(ctx context.Context, channel, text string) (Written, error) {
-	channel, err := cleanChannel(channel)
+	channel, err := CleanChannel(channel)
 	if err != nil {
 		return Written{}, err
 	}
@@ -167,7 +163,7 @@ func (w *Wiki) Decide(ctx context.Context, channel, text string) (Written, error
 			WithHint("state it in a sentence or two, and put the reasons in a concept")
 	}
 	return w.write(ctx, "add to", Approval{}, func(x *writing) error {
-		path, err := x.addToLog(strings.TrimSuffix(decisionsDir+"/"+channel, "/"), "# Decisions\n", "**Decision**: "+okf.Escape(text))
+		path, err := x.addToLog(strings.TrimSuffix(decisionsDir+"/"+channel, "/"), "# Decisions\n", pin.DecisionLabel+okf.Escape(text))
 		if err == nil {
 			x.result.ID, x.result.Action, x.subject = idOf(path), "decided", []string{path}
 		}

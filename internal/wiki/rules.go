@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/wikisync/wikisync/internal/digest"
 	"github.com/wikisync/wikisync/internal/folder"
@@ -19,6 +20,8 @@ const (
 	promptFile = "APPEND_SYSTEM_PROMPT.md"
 	// maxRulesBytes bounds what one file adds to a prompt. The gate is read from all of it.
 	maxRulesBytes = 64 << 10
+	// maxAllRulesBytes bounds them together. Past it, only the last file, which may hold the gate, is still shown.
+	maxAllRulesBytes = 256 << 10
 )
 
 // Rules is what the wiki's owners tell agents.
@@ -46,7 +49,7 @@ func (w *Wiki) Rules(ctx context.Context, dir string) (Rules, error) {
 		return Rules{}, err
 	}
 	defer files.Close()
-	book := newRulebook(files)
+	book := newRulebook(files, nil)
 	if dir != "" {
 		return book.forFolder(dir), nil
 	}
@@ -62,6 +65,8 @@ func (w *Wiki) Rules(ctx context.Context, dir string) (Rules, error) {
 type rulebook struct {
 	files *folder.Folder
 	read  map[string]ruleFile
+	// links lists the bundle's symbolic links, which takes a scan. Only check needs it.
+	links func() ([]string, error)
 }
 
 type ruleFile struct {
@@ -72,7 +77,9 @@ type ruleFile struct {
 	err     error
 }
 
-func newRulebook(files *folder.Folder) *rulebook { return &rulebook{files, map[string]ruleFile{}} }
+func newRulebook(files *folder.Folder, links func() ([]string, error)) *rulebook {
+	return &rulebook{files, map[string]ruleFile{}, sync.OnceValues(links)}
+}
 
 func (b *rulebook) file(path string) ruleFile {
 	file, ok := b.read[path]
@@ -101,16 +108,24 @@ func (b *rulebook) gather(paths []string, dir string) Rules {
 	_, deciding := b.gateFor(dir)
 	rules := Rules{Files: []string{}, Gate: append([]string{}, deciding.gate...)}
 	var sections []string
-	for _, path := range paths {
+	size, left := 0, 0
+	for i, path := range paths {
 		file := b.file(path)
+		if size >= maxAllRulesBytes && i < len(paths)-1 {
+			left += min(len(file.text), 1)
+			continue
+		}
 		if file.err != nil {
 			file.text = fmt.Sprintf("(These rules are unknown: %v.)", file.err)
 		} else if len(file.text) > maxRulesBytes {
 			file.text = strings.ToValidUTF8(file.text[:maxRulesBytes], "") + "\n(Cut here for size; the file has more.)"
 		}
-		if file.text != "" {
+		if size += len(file.text); file.text != "" {
 			rules.Files, sections = append(rules.Files, path), append(sections, "Rules from "+path+":\n\n"+file.text)
 		}
+	}
+	if left > 0 {
+		sections = append(sections, fmt.Sprintf("(Left out for size: %s of rules. Ask for the rules of the folder in which you work.)", count(left, "file")))
 	}
 	rules.Text = strings.Join(sections, "\n\n")
 	rules.Fingerprint = digest.Of([]byte(rules.Text)).String()
@@ -138,17 +153,30 @@ func (b *rulebook) check(path string, types ...string) (Gated, bool) {
 		gated.Type, gated.Reason = types[at], fmt.Sprintf("%s gates the type %s", source, types[at])
 	case strings.EqualFold(path, workspaceGlossary):
 		gated.Reason = "the workspace glossary is pinned for every channel"
-	case b.holdsRules(path):
-		gated.Reason = "the file also serves as rules"
+	default:
+		gated.Reason = b.otherRole(path)
 	}
 	return gated, gated.Reason != ""
 }
 
-// holdsRules catches a page that a file of rules links to, or that is one on a disk that ignores letter case.
-func (b *rulebook) holdsRules(path string) bool {
+// otherRole says why a page is more than a concept: rules or the workspace
+// glossary link to it from anywhere, or it is rules on a disk that ignores letter case.
+func (b *rulebook) otherRole(path string) string {
 	target := b.files.Look(path)
-	return target.Present && slices.ContainsFunc(chain(names.Dir(path)), func(rules string) bool {
-		entry := b.file(rules).entry
-		return entry != nil && entry.Stamp == target.Stamp
-	})
+	if !target.Present {
+		return ""
+	}
+	links, err := b.links()
+	if err != nil {
+		return fmt.Sprintf("it is unknown whether rules link to the file: %v", err)
+	}
+	for _, other := range append(chain(names.Dir(path)), links...) {
+		if name := names.Base(other); name != agentsFile && name != promptFile && !strings.EqualFold(other, workspaceGlossary) {
+			continue
+		}
+		if entry := b.file(other).entry; entry != nil && entry.Stamp == target.Stamp {
+			return "the file also serves as " + other
+		}
+	}
+	return ""
 }

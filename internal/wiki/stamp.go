@@ -73,17 +73,42 @@ func (x *writing) stamp(page *okf.Page, old []byte, changed bool) error {
 			return err
 		}
 	}
-	if x.person == "" {
-		return nil
-	}
 	var verified []*yaml.Node
 	for _, field := range page.Fields {
 		if strings.EqualFold(field.Key, "verified") {
 			verified = okf.Members(field.Key, field.Value)
 		}
 	}
-	verified = slices.DeleteFunc(verified, func(node *yaml.Node) bool { return okf.StampOf(node).By == x.person })
-	return page.Set("verified", append(verified, stampNode(x.person, at)))
+	marked := changed && markOutdated(verified, at)
+	if x.person != "" {
+		verified = append(slices.DeleteFunc(verified, func(node *yaml.Node) bool { return okf.StampOf(node).By == x.person }), stampNode(x.person, at))
+	} else if !marked {
+		return nil
+	}
+	return page.Set("verified", verified)
+}
+
+// markOutdated marks each verification that has no time, or one in the future,
+// and so would go on vouching for content written at now.
+func markOutdated(verified []*yaml.Node, now time.Time) (marked bool) {
+	for i, node := range verified {
+		stamp := okf.StampOf(node)
+		if stamp == (okf.Stamp{}) || stamp.Outdated || !stamp.At.IsZero() && stamp.At.Before(now) {
+			continue
+		}
+		keys := []*yaml.Node{textNode("at", 0), node}
+		if node.Kind == yaml.MappingNode {
+			keys = nil
+			for pair := range slices.Chunk(node.Content, 2) {
+				if !strings.EqualFold(pair[0].Value, "outdated") {
+					keys = append(keys, pair...)
+				}
+			}
+		}
+		keys = append(keys, textNode("outdated", 0), &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!bool", Value: "true"})
+		verified[i], marked = &yaml.Node{Kind: yaml.MappingNode, Style: node.Style & yaml.FlowStyle, Content: keys}, true
+	}
+	return marked
 }
 
 func stampNode(by string, at time.Time) *yaml.Node {

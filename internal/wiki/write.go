@@ -119,8 +119,9 @@ func (w *Wiki) write(ctx context.Context, verb string, approval Approval, change
 			return err
 		}
 		defer files.Close()
+		rules := newRulebook(files, func() ([]string, error) { return w.catalog.Links(ctx) })
 		done = &writing{
-			Editor: editor, rules: newRulebook(files), now: time.Now().UTC().Truncate(time.Millisecond), agent: w.options.Agent, person: person,
+			Editor: editor, rules: rules, now: time.Now().UTC().Truncate(time.Millisecond), agent: w.options.Agent, person: person,
 			result: Written{Action: "unchanged", Concepts: []string{}},
 		}
 		if err := change(done); err != nil {
@@ -152,9 +153,14 @@ func (w *Wiki) write(ctx context.Context, verb string, approval Approval, change
 // revise applies edit to the concept at path, whose content is old, or nil if
 // it is new. Unless that changes nothing, the concept is gated, stamped and staged.
 func (x *writing) revise(path string, old []byte, edit func(*okf.Page) error) (revised *catalog.Page, changed bool, err error) {
+	if old == nil {
+		if existing := spelled(x.rules.files, path); existing != path {
+			return nil, false, otherCase(path, existing)
+		}
+	}
 	page, err := editable(old)
 	if err != nil {
-		return nil, false, badPage(path, err.Error())
+		return nil, false, fault.New(fault.Damaged, "%s: %w", path, err).WithHint("correct the file in an editor")
 	}
 	types := typesOf(page)
 	if err := edit(page); err != nil {
@@ -193,21 +199,9 @@ func (x *writing) about(page *catalog.Page, changed bool, action, logged string)
 	}
 }
 
-// logNames are the spellings under which a folder's log is looked for.
-func logNames(dir string) []string {
-	return []string{names.Join(dir, "log.md"), names.Join(dir, "Log.md"), names.Join(dir, "LOG.md")}
-}
-
 // addToLog adds an entry to the log in dir, which starts with title if it is new, and returns its path.
 func (x *writing) addToLog(dir, title, entry string) (string, error) {
-	spellings := logNames(dir)
-	path, log := spellings[0], []byte(title)
-	for _, spelling := range spellings {
-		if x.rules.files.Look(spelling).Present {
-			path = spelling
-			break
-		}
-	}
+	path, log := spelled(x.rules.files, names.Join(dir, logFile)), []byte(title)
 	existing, err := x.Read(path)
 	if err != nil {
 		return "", err

@@ -35,6 +35,7 @@ type Catalog struct {
 	scanned time.Time
 	shelves map[string]*shelf // by path; a folder that is left out is listed again
 	files   []file
+	links   []string
 	pages   []*Page // sorted by path
 	current bool    // pages describes files
 	unsaved int     // pages parsed since the cache on disk was read or written
@@ -88,12 +89,7 @@ func (c *Catalog) SetFlowing(flowing bool) {
 func (c *Catalog) Find(ctx context.Context, name string) (paths []string, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	files, err := Open(ctx, c.dir)
-	if err != nil {
-		return nil, err
-	}
-	defer files.Close()
-	if err := c.scan(ctx, files); err != nil {
+	if err := c.openAndScan(ctx); err != nil {
 		return nil, err
 	}
 	for _, f := range c.files {
@@ -102,6 +98,33 @@ func (c *Catalog) Find(ctx context.Context, name string) (paths []string, err er
 		}
 	}
 	return paths, nil
+}
+
+// Links returns the paths of the symbolic links that are named as Markdown. It asks the disk, not a daemon.
+func (c *Catalog) Links(ctx context.Context) ([]string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.watcher.works() {
+		c.shelves = nil
+	}
+	err := c.openAndScan(ctx)
+	return c.links, err
+}
+
+// LastLinks is Links as of the last scan.
+func (c *Catalog) LastLinks() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.links
+}
+
+func (c *Catalog) openAndScan(ctx context.Context) error {
+	files, err := Open(ctx, c.dir)
+	if err != nil {
+		return err
+	}
+	defer files.Close()
+	return c.scan(ctx, files)
 }
 
 // Pages returns the pages as they are now, sorted by path. The caller must not change them.

@@ -132,7 +132,7 @@ func trustOf(meta okf.Meta) string {
 	trust := Unverified
 	for _, stamp := range meta.Verified {
 		switch {
-		case !stamp.At.IsZero() && stamp.At.Before(meta.Generated.At):
+		case stamp.Outdated, !stamp.At.IsZero() && stamp.At.Before(meta.Generated.At):
 			if trust == Unverified {
 				trust = Outdated
 			}

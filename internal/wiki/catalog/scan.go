@@ -65,6 +65,12 @@ func (c *Catalog) scan(ctx context.Context, files disk.Disk) error {
 		c.files = append(c.files, shelf.files...)
 	}
 	slices.SortFunc(c.files, byPath)
+	c.links = nil
+	for i := range c.files {
+		if c.files[i].link {
+			c.links = append(c.links, c.files[i].path)
+		}
+	}
 	return nil
 }
 

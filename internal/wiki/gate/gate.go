@@ -2,8 +2,10 @@
 package gate
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
@@ -18,8 +20,14 @@ type Gate []string
 
 // Holds reports whether the gate lists a type, in any letter case, spacing or punctuation.
 func (g Gate) Holds(conceptType string) bool {
-	return slices.ContainsFunc(g, func(listed string) bool { return key(listed) == key(conceptType) })
+	same := func(name string) bool { return key(name) == key(conceptType) }
+	return slices.ContainsFunc(g, func(listed string) bool {
+		return same(listed) || slices.ContainsFunc(connective().Split(listed, -1), same)
+	})
 }
+
+// connective may part two types, or a type from a remark, or be part of one type's name. A gate holds each reading.
+var connective = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(^| )(and|or|-+)( |$)|[/|&#—–和与及或]`) })
 
 func key(text string) string {
 	return strings.Map(func(r rune) rune {
@@ -98,7 +106,10 @@ func nested(lines []string) []string {
 	return lines[1:end]
 }
 
-func types(list string, below []string) (listed []string) {
+// types reads a list and the lines beneath it. One of those without a bullet
+// may continue the name above or be a remark, so that name counts both ways.
+func types(list string, below []string) []string {
+	listed := namesIn(list)
 	for _, line := range below {
 		if text, item := cutBullet(line); item {
 			line = "," + text
@@ -107,6 +118,15 @@ func types(list string, below []string) (listed []string) {
 			list += " " + line
 		}
 	}
+	for _, name := range namesIn(list) {
+		if !slices.Contains(listed, name) {
+			listed = append(listed, name)
+		}
+	}
+	return listed
+}
+
+func namesIn(list string) (listed []string) {
 	for name := range strings.FieldsFuncSeq(list, func(r rune) bool { return strings.ContainsRune(",、;", r) }) {
 		name, _, _ = strings.Cut(name, "<!--")
 		name, _, _ = strings.Cut(name, "(")

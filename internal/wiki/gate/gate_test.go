@@ -21,7 +21,7 @@ func TestParse(t *testing.T) {
 		"decorated":         {"## 2. Gate rules\n1. **Confirm:** `Metric`, \"Attested Computation\" (ask Ann)\n", both, true},
 		"underlined":        {"Gate\n----\n- Confirm: Metric, Attested Computation\n", both, true},
 		"nested list":       {"## Gate\n- Confirm:\n  - Metric\n  - Attested Computation\n- Other\n", both, true},
-		"wrapped":           {"## Gate\n- Confirm: Metric, Attested\n  Computation\n", both, true},
+		"wrapped":           {"## Gate\n- Confirm: Metric, Attested\n  Computation\n", Gate{"Metric", "Attested", "Attested Computation"}, true},
 		"two lines":         {"## Gate\n- Confirm: Metric\n### More\n- Confirm: Attested Computation\n## Next\n- Confirm: Table\n", both, true},
 		"comment in code":   {"## Gate\n```sh\n# a comment\n```\n- Confirm: Metric, Attested Computation\n", both, true},
 		"empty section":     {"## Gate\n\nNothing here needs it.\n", nil, true},
@@ -45,5 +45,15 @@ func TestHolds(t *testing.T) {
 	}
 	if gate.Holds("Computation") {
 		t.Error("another type is held")
+	}
+}
+
+func TestAListInProseStillHolds(t *testing.T) {
+	for _, list := range []string{
+		"Metric and Playbook", "Playbook, and Metric", "Playbook / Metric", "Playbook 和 Metric", "Metric # why", "Metric - always", "Metric\n  Ask Ann first.",
+	} {
+		if gate, _ := Parse("## Gate\n- Confirm: " + list); !gate.Holds("Metric") || gate.Holds("Table") {
+			t.Errorf("%q: got %q", list, gate)
+		}
 	}
 }

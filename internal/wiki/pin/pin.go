@@ -17,6 +17,9 @@ import (
 // MaxBytes bounds the glossary in a prompt, and also the decisions.
 const MaxBytes = 16 << 10
 
+// DecisionLabel starts a log entry whose text was escaped for Markdown. A prompt gets it as it was given.
+const DecisionLabel = "**Decision**: "
+
 // State says what a read found.
 type State string
 
@@ -103,7 +106,11 @@ func (f Files) decisions() []string {
 	var all []decision
 	for i, file := range []File{f.Decisions, f.WorkspaceDecisions} {
 		for _, entry := range okf.LogEntries(file.plain()) {
-			all = append(all, decision{entry.Date, []string{"channel", "workspace"}[i], entry.Words()})
+			text := entry.Words()
+			if strings.HasPrefix(text, DecisionLabel) {
+				text = okf.Unescape(text)
+			}
+			all = append(all, decision{entry.Date, []string{"channel", "workspace"}[i], text})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b decision) int { return cmp.Compare(b.date, a.date) })
@@ -182,10 +189,10 @@ func quote(text string) string {
 
 func instructions(channel string, glossary State) string {
 	if channel == "" {
-		return "When a person confirms a decision, record it at once with wiki_decide or `wikisync decide TEXT`. Leave the workspace glossary to people."
+		return "When a person confirms a decision, record it at once with wiki_decide (channel: *) or `wikisync decide TEXT`. Leave the workspace glossary to people."
 	}
-	text := fmt.Sprintf("When a person confirms a decision, record it at once with wiki_decide or `wikisync decide TEXT --channel %s`; "+
-		"the first one starts the log. Leave the channel out for a decision that binds every channel.", channel)
+	text := fmt.Sprintf("When a person confirms a decision, record it at once with wiki_decide (channel: %[1]s) or `wikisync decide TEXT --channel %[1]s`; "+
+		"the first one starts the log. Give the channel \"*\" for a decision that binds every channel.", channel)
 	switch glossary {
 	case Present:
 		text += fmt.Sprintf(" To define a term, update the concept glossary/%s.", channel)
