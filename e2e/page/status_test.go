@@ -141,3 +141,18 @@ func TestHeldFilesAreRestoredOrPlannedAway(t *testing.T) {
 		t.Error("restoring the held files brought back a deleted one")
 	}
 }
+
+func TestABundleThatHasStoppedComesFirst(t *testing.T) {
+	inParallel(t)
+	p, h := newTab(t, "en"), newHost(t)
+	h.wiki("well", files{"a.md": "first\n"})
+	held, stopped := h.wiki("held", files{"a.md": "first\n"}), h.wiki("stopped", files{"a.md": "first\n"})
+	h.serve(onRequest + anyPort)
+	held.remove("a.md")
+	must(t, os.Rename(stopped.bare, stopped.bare+".away"))
+	h.ask("POST /page/sync?bundle=held", "")
+	h.ask("POST /page/sync?bundle=stopped", "")
+	p.open(h.link)
+	p.sees("2 of 3 bundles need you")
+	equal(t, "the order", p.eval("[...document.querySelectorAll('tbody th')].map(name => name.innerText).join()"), "stopped,held,well")
+}

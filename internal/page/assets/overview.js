@@ -29,7 +29,8 @@ function heading(bundles) {
 }
 
 function table({bundles, now}) {
-  const sorted = [...bundles].sort((a, b) => needsPerson(b) - needsPerson(a));
+  const urgency = bundle => needsPerson(bundle) + (bundle.state === 'failed');
+  const sorted = [...bundles].sort((a, b) => urgency(b) - urgency(a));
   return h('div.card.flush', null, h('table.bundles', null,
     h('thead', null, h('tr', null, [t.bundle, t.state, t.lastSuccess, t.nextRun].map(name => h('th', {scope: 'col'}, name)), h('td'))),
     h('tbody', null, sorted.map(bundle => h('tr', {key: bundle.name},
