@@ -24,7 +24,6 @@ import (
 
 const (
 	formatVersion = 1
-	ledgerFile    = names.StateDir + "/ledger.db"
 	damagedFile   = names.StateDir + "/ledger.damaged"
 	// lockWait covers only a stray reader: the bundle's lock is already held.
 	lockWait = 10 * time.Second
@@ -82,7 +81,7 @@ func Use(files disk.Disk, damaged func(error), work func(*Ledger) error) error {
 		return err
 	}
 	damaged(err)
-	if err := files.Root().Rename(ledgerFile, damagedFile); err != nil {
+	if err := files.Root().Rename(names.LedgerFile, damagedFile); err != nil {
 		return fmt.Errorf("set the damaged ledger aside: %w", err)
 	}
 	return useOnce(files, work)
@@ -96,8 +95,8 @@ func useOnce(files disk.Disk, work func(*Ledger) error) (err error) {
 		}
 	}()
 	defer table.Catch(&err)
-	_, missing := files.Lstat(ledgerFile)
-	store, err := table.Open(ledgerFile, &bbolt.Options{
+	_, missing := files.Lstat(names.LedgerFile)
+	store, err := table.Open(names.LedgerFile, &bbolt.Options{
 		Timeout: lockWait, FreelistType: bbolt.FreelistMapType, NoStatistics: true,
 		OpenFile: func(name string, flag int, perm fs.FileMode) (_ *os.File, err error) {
 			file, err = files.Root().OpenFile(name, flag, perm)

@@ -309,3 +309,15 @@ func TestAPushThatLandsDuringTheNextRunIsNoConflict(t *testing.T) {
 	a.wantFile("page.md", "third\n")
 	a.wantSettled()
 }
+
+func TestAScopedRunStillNamesABadName(t *testing.T) {
+	a, _ := pair(t, memremote.NewGit(), map[string]string{"page.md": "first\n"})
+	if err := os.WriteFile(a.file("tab\there.md"), []byte("text\n"), 0o666); err != nil {
+		t.Skip("this disk has no such names:", err)
+	}
+	elsewhere := syncer.Request{Scoped: true, Paths: []string{"page.md"}}
+	a.sync("bad-name tab\there.md")
+	a.run(elsewhere, "bad-name tab\there.md")
+	a.remove("tab\there.md")
+	a.run(elsewhere)
+}

@@ -20,7 +20,7 @@ func (r *run) scan() error {
 	r.scope = folder.Widen(nil)
 	// A remote that has not been joined has never been offered the rest of the folder.
 	if r.request.Scoped && (r.request.DryRun || !slices.ContainsFunc(r.links, func(l *link) bool { return !l.head().Joined })) {
-		r.scope = folder.Widen(append(slices.Clone(r.request.Paths), names.RecordsDir))
+		r.scope = folder.Widen(slices.Concat(r.request.Paths, r.foldersWithBadNames(), []string{names.RecordsDir}))
 	} else {
 		clear(r.bundle.repaired)
 	}
@@ -58,6 +58,18 @@ func (r *run) scan() error {
 		r.remember(entry)
 	}
 	return nil
+}
+
+// foldersWithBadNames must be walked by every run: no other look can tell that such a name is still there.
+func (r *run) foldersWithBadNames() (dirs []string) {
+	for _, l := range r.links {
+		for _, path := range l.tables.Open.Keys() {
+			if names.Check(path) != nil && l.open(path).Entry == nil {
+				dirs = append(dirs, names.Dir(path))
+			}
+		}
+	}
+	return dirs
 }
 
 func unidentified(entry *folder.Entry) bool { return entry.Present && entry.Hash.IsZero() }

@@ -13,7 +13,7 @@ import (
 // one. Keeping the local side of a conflict, for one, changes no file, and would
 // otherwise stay unpublished and under attention until the next poll.
 func (b *bundle) awaitSettling() (stop func()) {
-	file := filepath.Join(b.settings.Path, names.StateDir, "ledger.db")
+	file := filepath.Join(b.settings.Path, names.LedgerFile)
 	left, err := os.Stat(file)
 	if err != nil {
 		return func() {}

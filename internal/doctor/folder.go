@@ -94,7 +94,7 @@ func checkState(dir string) error {
 		return err
 	}
 	return filepath.WalkDir(filepath.Join(dir, names.StateDir), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && (entry.IsDir() || path == filepath.Join(dir, ledgerFile)) {
+		if err == nil && (entry.IsDir() || path == filepath.Join(dir, names.LedgerFile)) {
 			err = access.Writable(path)
 		}
 		if errors.Is(err, fs.ErrNotExist) {

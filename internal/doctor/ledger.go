@@ -23,7 +23,6 @@ import (
 const (
 	ledgerCheck subject = "ledger"
 
-	ledgerFile      = names.StateDir + "/ledger.db"
 	versionArchives = names.StateDir + "/versions/*.zip"
 	// runPatience is how long a run in progress is waited for.
 	runPatience = 5 * time.Second
@@ -51,7 +50,7 @@ func checkRows(ctx context.Context, dir, scratch string) Check {
 	rows, err := verify(ctx, copied)
 	if _, damaged := errors.AsType[table.Damage](err); damaged {
 		return ledgerCheck.fail(fault.Damaged, "%v", err).
-			next("move %s out of the bundle and run wikisync sync, which rebuilds it; files that differ become conflicts, and none is lost", filepath.Join(dir, ledgerFile))
+			next("move %s out of the bundle and run wikisync sync, which rebuilds it; files that differ become conflicts, and none is lost", filepath.Join(dir, names.LedgerFile))
 	} else if err != nil {
 		return ledgerCheck.failWith(err)
 	}
@@ -71,7 +70,7 @@ func copyLedger(ctx context.Context, dir, to string) error {
 		return err
 	}
 	defer release()
-	source, err := files.Disk().Root().Open(ledgerFile)
+	source, err := files.Disk().Root().Open(names.LedgerFile)
 	if err != nil {
 		return err
 	}
@@ -79,7 +78,7 @@ func copyLedger(ctx context.Context, dir, to string) error {
 	if err := os.Mkdir(filepath.Join(to, names.StateDir), 0o700); err != nil {
 		return err
 	}
-	target, err := os.Create(filepath.Join(to, ledgerFile))
+	target, err := os.Create(filepath.Join(to, names.LedgerFile))
 	if err != nil {
 		return err
 	}
@@ -99,7 +98,7 @@ func verify(ctx context.Context, dir string) (rows int, err error) {
 	if err = cmp.Or(damage, err); err != nil {
 		return 0, err
 	}
-	return table.Verify(filepath.Join(dir, ledgerFile))
+	return table.Verify(filepath.Join(dir, names.LedgerFile))
 }
 
 // checkVersions returns a finding only if a saved version cannot be restored.

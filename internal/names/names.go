@@ -16,6 +16,8 @@ const (
 	StateDir = ".wikisync"
 	// BindingFile lists a bundle's remotes; a folder that has it is bound.
 	BindingFile = StateDir + "/remotes.json"
+	// LedgerFile holds what a bundle last agreed with its remotes.
+	LedgerFile = StateDir + "/ledger.db"
 	// RecordsDir holds deletion records, which sync like any file.
 	RecordsDir = ".wikisync-deletions"
 
