@@ -16,23 +16,32 @@ const (
 
 // term is a word of the query and the places in which each page has it.
 type term struct {
-	word string
+	needle
 	// singular matches too, but only as a whole word: "cogs" is not in "recognized".
-	singular string
-	anchor   int // the position in word of the byte that the pages use least
+	singular needle
 	places   []uint8
 	pages    int
+}
+
+type needle struct {
+	word   string
+	anchor int // the position in word of the byte that the pages use least
+}
+
+func newNeedle(word string, usage *[256]int) needle {
+	n := needle{word: word}
+	for at := range len(word) {
+		if usage[word[at]] < usage[word[n.anchor]] {
+			n.anchor = at
+		}
+	}
+	return n
 }
 
 func find(pages []*Text, words []string) []term {
 	terms, usage := make([]term, len(words)), byteUsage(pages)
 	for i, word := range words {
-		terms[i] = term{word: word, singular: singular(word), places: make([]uint8, len(pages))}
-		for at := range len(word) {
-			if usage[word[at]] < usage[word[terms[i].anchor]] {
-				terms[i].anchor = at
-			}
-		}
+		terms[i] = term{needle: newNeedle(word, &usage), singular: newNeedle(singular(word), &usage), places: make([]uint8, len(pages))}
 	}
 	batches := slices.Collect(slices.Chunk(pages, batchPages))
 	iter.ForEachIdx(batches, func(n int, batch *[]*Text) {
@@ -60,38 +69,74 @@ func byteUsage(pages []*Text) (usage [256]int) {
 }
 
 func (t *term) placesIn(text *Text) (places uint8) {
-	asGiven, asSingular := text.mayHold(t.word), t.singular != "" && text.mayHold(t.singular)
+	asGiven, asSingular := text.mayHold(t.word), t.singular.word != "" && text.mayHold(t.singular.word)
 	if !asGiven && !asSingular {
 		return 0
 	}
 	for place, field := range [...]string{text.Body, text.About, text.Title} {
-		if asGiven && t.occursIn(field) || asSingular && t.singularIn(field) {
+		if asGiven && t.index(field) >= 0 || asSingular && t.singular.isWordOf(field) {
 			places |= 1 << place
 		}
 	}
 	return places
 }
 
-func (t *term) singularIn(text string) bool {
-	_, whole := occurrences(text, t.singular)
-	return whole > 0
+// next returns the first position from from on at which the needle starts a word of text, or -1.
+func (n needle) next(text string, from int) int {
+	for ; n.word != ""; from++ {
+		at := n.index(text[from:])
+		if at < 0 {
+			break
+		}
+		if from += at; !joined(text, from) {
+			return from
+		}
+	}
+	return -1
 }
 
-// occursIn is strings.Contains, except that it leaps to the word's rarest byte
-// and not its first, which in Chinese is nearly every third.
-func (t *term) occursIn(text string) bool {
-	const maxMisses = 64
-	for range maxMisses {
-		if len(text) < len(t.word) {
-			return false
-		}
-		at := strings.IndexByte(text[t.anchor:], t.word[t.anchor])
-		if at < 0 || strings.HasPrefix(text[at:], t.word) {
-			return at >= 0
-		}
-		text = text[at+1:]
+func (n needle) startsWordOf(text string) bool { return n.next(text, 0) >= 0 }
+
+func (n needle) isWordOf(text string) bool {
+	at := n.next(text, 0)
+	for at >= 0 && joined(text, at+len(n.word)) {
+		at = n.next(text, at+1)
 	}
-	return strings.Contains(text, t.word)
+	return at >= 0
+}
+
+// timesIn counts the needle as a whole word, or with a plural s.
+func (n needle) timesIn(text string) (times int) {
+	for at := n.next(text, 0); at >= 0; at = n.next(text, at+len(n.word)) {
+		if end := at + len(n.word); !joined(text, end) || text[end] == 's' && !joined(text, end+1) {
+			times++
+		}
+	}
+	return times
+}
+
+// index is strings.Index, except that it leaps to the word's rarest byte and
+// not its first, which in Chinese is nearly every third.
+func (n needle) index(text string) int {
+	const maxMisses = 64
+	from := 0
+	for range maxMisses {
+		if len(text)-from < len(n.word) {
+			return -1
+		}
+		at := strings.IndexByte(text[from+n.anchor:], n.word[n.anchor])
+		if at < 0 {
+			return -1
+		}
+		if from += at; strings.HasPrefix(text[from:], n.word) {
+			return from
+		}
+		from++
+	}
+	if at := strings.Index(text[from:], n.word); at >= 0 {
+		return from + at
+	}
+	return -1
 }
 
 // findParts serves a Chinese phrase that no page has whole.

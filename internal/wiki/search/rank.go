@@ -48,17 +48,21 @@ func Rank(pages []*Text, words []string, limit int) (hits []Hit, total int, foun
 	rarity := make([]float64, len(terms))
 	for i, term := range terms {
 		rarity[i] = math.Log(1 + float64(len(pages))/float64(term.pages))
-		if found = append(found, term.word); term.singular != "" {
-			found = append(found, term.singular)
+		if found = append(found, term.word); term.singular.word != "" {
+			found = append(found, term.singular.word)
 		}
 	}
 	phrase := strings.Join(words, " ")
 	hits = make([]Hit, 0, len(pages))
 	for page, text := range pages {
-		hit := Hit{Page: page}
+		hit, held := Hit{Page: page}, 0
 		for i := range terms {
-			hit.add(text, &terms[i], rarity[i])
+			if terms[i].places[page] != 0 {
+				hit.add(text, &terms[i], rarity[i])
+				held++
+			}
 		}
+		hit.worth *= float64(held) // a page with all the words beats one that has a single word in a better place
 		if hit.titled && text.Title == phrase {
 			hit.worth *= 2
 		}
@@ -79,7 +83,7 @@ func Rank(pages []*Text, words []string, limit int) (hits []Hit, total int, foun
 func (h *Hit) add(text *Text, t *term, rarity float64) {
 	places := t.places[h.Page]
 	if places&inTitle != 0 {
-		if starts, _ := occurrences(text.Title, t.word); starts > 0 || t.singularIn(text.Title) {
+		if t.startsWordOf(text.Title) || t.singular.isWordOf(text.Title) {
 			h.titled = true
 			h.worth += rarity * titleWeight * (1 + float64(len(t.word))/float64(len(text.Title)))
 		} else {
@@ -98,7 +102,7 @@ func (h *Hit) add(text *Text, t *term, rarity float64) {
 // itself, and whether it is all of a key, such as a tag or the file's name.
 func (h *Hit) refine(text *Text, t *term, rarity float64) {
 	if t.places[h.Page]&inBody != 0 {
-		_, times := occurrences(text.Body, t.word)
+		times := t.timesIn(text.Body)
 		h.worth += rarity * bodyWeight * float64(times) / float64(times+1)
 	}
 	if t.places[h.Page]&inAbout != 0 {

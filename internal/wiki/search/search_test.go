@@ -57,9 +57,10 @@ func TestOrdinaryQuestions(t *testing.T) {
 		5: Prepare("GMV", nil, "成交总额，含退款。"),
 		6: Prepare("常见问题", nil, "这是什么？怎么办？"),
 		7: Prepare("订单表", nil, ""),
+		8: Prepare("Executor", []string{"It returns a receipt"}, "It returns early."),
 	}
 	for query, want := range map[string][]int{
-		"what is the return window in days?": {2},
+		"what is the return window in days?": {2, 8},
 		"the":                                {2},
 		"ARR":                                {2, 1},
 		"argin":                              {0, 3, 1},

@@ -60,23 +60,6 @@ func joined(text string, at int) bool {
 	return at > 0 && at < len(text) && isLetter(text[at-1]) && isLetter(text[at])
 }
 
-// occurrences counts the places where word starts a word of text, and those where it is all of one.
-func occurrences(text, word string) (starts, whole int) {
-	for from := 0; word != ""; from += len(word) {
-		at := strings.Index(text[from:], word)
-		if at < 0 {
-			break
-		}
-		if from += at; !joined(text, from) {
-			starts++
-			if end := from + len(word); !joined(text, end) || text[end] == 's' && !joined(text, end+1) {
-				whole++
-			}
-		}
-	}
-	return starts, whole
-}
-
 func isHan(r rune) bool { return unicode.Is(unicode.Han, r) }
 
 // segments cuts a phrase with Chinese in it at fillers, punctuation and changes of script.
