@@ -162,6 +162,34 @@ func TestGateAsksThePerson(t *testing.T) {
 	}
 }
 
+func TestAnAnswerHoldsOnlyForTheVersionAskedAbout(t *testing.T) {
+	t.Parallel()
+	for _, protocol := range protocols {
+		t.Run(protocol, func(t *testing.T) {
+			user, dir := newWiki(t)
+			p, options := newPerson()
+			answer := options.ElicitationHandler
+			options.ElicitationHandler = func(ctx context.Context, request *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
+				if strings.Contains(request.Params.Message, "Slipped in.") {
+					return &sdk.ElicitResult{Action: "decline"}, nil
+				}
+				clitest.Write(t, dir, "tables/orders.md", orders+"Slipped in.\n")
+				return answer(ctx, request)
+			}
+			p.answers <- yes
+			connect(t, user, protocol, options).refused("wiki_update", args{"id": "tables/orders", "confirmed": true})
+			contains(t, <-p.questions, "Verify", "> One row an order.")
+			lacks(t, clitest.Read(t, dir, "tables/orders.md"), "verified")
+		})
+	}
+}
+
+func TestANullArgumentIsLeftOut(t *testing.T) {
+	user, dir := newWiki(t)
+	connect(t, user, "", nil).ok("wiki_update", args{"id": "tables/orders", "title": "New", "body": nil, "confirmed": nil})
+	contains(t, clitest.Read(t, dir, "tables/orders.md"), "title: New", "One row an order.")
+}
+
 func TestIngestIsConfined(t *testing.T) {
 	user, dir := newWiki(t)
 	clitest.Write(t, user.Home, ".config/wikisync/config.toml", "ingest_roots = ['~/inbox']\n")

@@ -44,7 +44,11 @@ func (c call) canAsk() bool {
 // ask returns nil once the person has agreed, and q itself while they have not answered it.
 func (c call) ask(q *question) error {
 	answer, ok := c.request.Params.InputResponses[answerKey].(*sdk.ElicitResult)
-	if !ok || c.request.Params.RequestState != q.state() {
+	if !ok {
+		return q
+	}
+	if c.request.Params.RequestState != q.state() {
+		q.reason = "Something has changed since you were asked. Please look again.\n"
 		return q
 	}
 	if agreed, _ := answer.Content[answerKey].(bool); answer.Action != "accept" || !agreed {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"strings"
 
@@ -49,7 +50,20 @@ func (l *pathList) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// withoutNulls reads a null argument as one left out, which is what models mean by it.
+func withoutNulls(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+		var args map[string]json.RawMessage
+		if params, ok := request.GetParams().(*sdk.CallToolParamsRaw); ok && params != nil && json.Unmarshal(params.Arguments, &args) == nil && args != nil {
+			maps.DeleteFunc(args, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
+			params.Arguments, _ = json.Marshal(args) // it was JSON a moment ago
+		}
+		return next(ctx, method, request)
+	}
+}
+
 func (s *server) addTools() {
+	s.sdk.AddReceivingMiddleware(withoutNulls)
 	s.addReadingTools()
 	s.addBundleTools()
 	if !s.ReadOnly {

@@ -87,8 +87,20 @@ func (s *server) update(c call, o *opened, args updateArgs) (fmt.Stringer, error
 		return nil, fault.New(fault.Usage, "a concept cannot be moved").WithHint("create the new one, and deprecate the old")
 	}
 	change := wiki.Change{ID: args.ID, Fields: args.fields(args.Type), IfMatch: args.IfMatch}
-	return s.gated(c, o, args.Claim, describe("Update", change), func(approval wiki.Approval) (wiki.Written, error) {
-		change.Approval = approval
+	shown, seen := describe("Update", change), ""
+	if c.canAsk() {
+		// The person vouches for the whole concept, so their answer holds only for the version that they were asked about.
+		if now, err := o.wiki.Get(c, args.ID); err == nil {
+			if change.Fields == (wiki.Fields{}) {
+				shown = describe("Verify", wiki.Change{ID: args.ID, Fields: wiki.Fields{Title: &now.Title, Body: &now.Body}})
+			}
+			shown, seen = shown+"\nIts present hash is "+now.Hash+".", now.Hash
+		}
+	}
+	return s.gated(c, o, args.Claim, shown, func(approval wiki.Approval) (wiki.Written, error) {
+		if change.Approval = approval; approval.Confirmed {
+			change.IfMatch = cmp.Or(change.IfMatch, seen)
+		}
 		return o.wiki.Update(c, change)
 	})
 }
