@@ -1,12 +1,14 @@
 package main
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/wikisync/wikisync/internal/config"
+	"github.com/wikisync/wikisync/internal/hosts"
 	"github.com/wikisync/wikisync/internal/llmwiki"
 	"github.com/wikisync/wikisync/syncer"
 )
@@ -25,7 +27,7 @@ func (a *app) importCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.show(report, func() { a.printImport(report) })
+			a.show(report, func() { a.printImport(command.Context(), report) })
 			if slices.ContainsFunc(report.Bundles, func(outcome llmwiki.Outcome) bool { return outcome.Error != nil }) {
 				return exitError(exitFailed)
 			}
@@ -34,14 +36,17 @@ func (a *app) importCommand() *cobra.Command {
 	}
 }
 
-func (a *app) printImport(report llmwiki.Report) {
+func (a *app) printImport(ctx context.Context, report llmwiki.Report) {
 	for _, outcome := range report.Bundles {
 		if outcome.Error != nil {
 			a.printFailure(&syncer.Failure{Message: outcome.Name + " was not imported: " + outcome.Error.Message, Hint: outcome.Error.Hint})
 			continue
 		}
 		a.say("%s: %s, %s", outcome.Name, strings.ReplaceAll(outcome.State, "-", " "), outcome.Path)
-		if outcome.State == llmwiki.Imported && outcome.Schedule == "" {
+		if remotes, bound, err := a.targetAt(outcome.Path).configured.Expected(ctx); err == nil && !bound && len(remotes) == 0 {
+			a.say("  note: it has no remote, which status and the daemon report as a failure; give it one with %s",
+				hosts.ShellLine("wikisync", "sync", outcome.Name, "--remote", "URL"))
+		} else if outcome.State == llmwiki.Imported && outcome.Schedule == "" {
 			a.say("  note: it had no timer, but wikisync daemon syncs every bundle in %s", report.Config)
 		}
 	}

@@ -170,3 +170,10 @@ func TestImportOfFoldersAndClones(t *testing.T) {
 		t.Error("the first sync pushed")
 	}
 }
+
+func TestImportNamesABundleWithNoRemote(t *testing.T) {
+	t.Parallel()
+	user := clitest.NewUser(t)
+	clitest.Write(t, user.Home, ".agents/wiki/orders.md", orders)
+	contains(t, user.Run("import", "llm-wiki").Want(0).Stdout, "it has no remote", "wikisync sync default --remote URL")
+}
