@@ -5,6 +5,7 @@ import (
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/digest"
+	"github.com/wikisync/wikisync/internal/names"
 	"github.com/wikisync/wikisync/internal/okf"
 	"github.com/wikisync/wikisync/internal/rows"
 	"github.com/wikisync/wikisync/ledger"
@@ -154,7 +155,9 @@ func (r *run) setAgreed(l *link, path string, entry *rows.Entry, content []byte)
 	}
 	if entry != nil && worthKeeping(content) {
 		l.tables.Bases.Put(path, content)
-		r.uncommitted += len(content)
+		if r.uncommitted += len(content); names.IsIndex(path) {
+			r.uncommitted += loneRowBytes
+		}
 	} else {
 		l.tables.Bases.Delete(path)
 	}

@@ -17,6 +17,8 @@ const (
 	chunkBytes = 6 << 20
 	// commitBytes is smaller, since a commit holds its content several times over.
 	commitBytes = 2 << 20
+	// loneRowBytes is what a commit holds for an index: they come last, each in a ledger page of its own.
+	loneRowBytes = 48 << 10
 	// rationedChunkFiles applies where every file costs a call.
 	rationedChunkFiles = 50
 )

@@ -12,7 +12,7 @@ import (
 
 const (
 	// floor is the heap below which collecting is not worth its time.
-	floor = 20 << 20
+	floor = 18 << 20
 	// headroom is the garbage allowed above it, in percent of the live heap.
 	headroom = 30
 	// goFloor is Go's own floor at 100 percent; it scales with the percentage.
