@@ -17,14 +17,15 @@ import (
 )
 
 const (
-	lockFile     = names.StateDir + "/lock"
-	lockPoll     = 10 * time.Millisecond
-	selfIgnore   = names.StateDir + "/" + ignoreFile
-	maxStateFile = 1 << 20
+	lockFile       = names.StateDir + "/lock"
+	lockPoll       = 10 * time.Millisecond
+	noticeableWait = time.Second
+	selfIgnore     = names.StateDir + "/" + ignoreFile
+	maxStateFile   = 1 << 20
 )
 
 // Lock creates the state folder if need be and takes the bundle's lock, which
-// dies with its process. It calls waiting once if another run holds it.
+// dies with its process. It calls waiting if another run holds it for long.
 func (f *Folder) Lock(ctx context.Context, waiting func()) (unlock func(), err error) {
 	if err := f.EnsureDir(names.StateDir); err != nil {
 		return nil, err
@@ -32,8 +33,9 @@ func (f *Folder) Lock(ctx context.Context, waiting func()) (unlock func(), err e
 	lock := flock.New(filepath.Join(f.dir, filepath.FromSlash(lockFile)), flock.SetPermissions(0o666))
 	locked, err := lock.TryLock()
 	if err == nil && !locked {
-		waiting()
+		notice := time.AfterFunc(noticeableWait, waiting)
 		_, err = lock.TryLockContext(ctx, lockPoll)
+		notice.Stop()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", f.dir, err)
