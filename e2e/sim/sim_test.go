@@ -19,7 +19,9 @@ import (
 func TestMain(m *testing.M) {
 	// On one processor the engine works through its files in order, so a history replays exactly.
 	runtime.GOMAXPROCS(1)
-	debug.SetGCPercent(1000)
+	// A fixed ceiling, since pools keep closed ledgers for one collection: paced by the live heap, memory would snowball.
+	debug.SetGCPercent(-1)
+	debug.SetMemoryLimit(300 << 20)
 	os.Exit(m.Run())
 }
 
