@@ -28,10 +28,11 @@ fuzz:
 
 # The packages that share state between goroutines.
 race:
-	go test -race -short ./syncer ./scheduler ./backends/feishu ./internal/notify ./internal/wiki/...
+	go test -race -short ./syncer ./scheduler ./backends/feishu ./internal/notify ./internal/watch ./internal/alert ./internal/hooks ./internal/wiki/...
 
+# Unoptimized, since it only has to compile.
 cross:
-	GOOS=windows go build -o /dev/null ./cmd/wikisync
+	GOOS=windows go build -gcflags='all=-N -l' -o /dev/null ./cmd/wikisync
 
 lint:
 	golangci-lint run ./...

@@ -186,7 +186,7 @@ func TestWhatCountsAsAClone(t *testing.T) {
 		"other spelling":   {git.Config{URL: strings.TrimSuffix(w.url, ".git") + "/", BundleDir: clone.dir}, true},
 		"other repository": {git.Config{URL: w.url + "x", BundleDir: clone.dir}, false},
 		"other branch":     {git.Config{URL: w.url, Branch: "wiki", BundleDir: clone.dir}, false},
-		"subdir":           {git.Config{URL: w.url, Subdir: "d", BundleDir: clone.dir}, false},
+		"subdir elsewhere": {git.Config{URL: w.url, Branch: "wiki", Subdir: "d", BundleDir: clone.dir}, false},
 		"not the root":     {git.Config{URL: w.url, BundleDir: clone.path("d")}, false},
 	} {
 		_, got := connect(t, test.config).backend.(backends.Checkout)
