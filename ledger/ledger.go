@@ -156,7 +156,7 @@ func (l *Ledger) Remote(id string) Remote {
 		Open:     table.New(l.store, prefix+"open", rows.OpenCodec),
 		Bases:    table.New(l.store, prefix+"bases", table.Bytes()),
 		Sides:    table.New(l.store, prefix+"sides", table.Bytes()),
-		Pushes:   table.New(l.store, prefix+"pushes", table.JSON[rows.Push]()),
+		Pushes:   table.New(l.store, prefix+"pushes", rows.PushCodec),
 		Owed:     table.New(l.store, prefix+"owed", table.JSON[bool]()),
 		Refusals: table.New(l.store, prefix+"refusals", table.JSON[rows.Refusal]()),
 		Head:     table.New(l.store, prefix+"head", table.JSON[rows.Head]()),

@@ -31,9 +31,11 @@ func TestOnlyCommittedRowsLast(t *testing.T) {
 	entry := rows.Entry{File: backends.File{Path: "a/b.md", Mode: backends.Link, Rev: "r", Version: "v", Unsure: true, Problem: problem}, Hash: digest.Of([]byte("x")), Concept: true}
 	open := rows.Open{Entry: &entry, Conflict: true, MovedTo: "c.md", Approved: digest.Of([]byte("y")), Saved: digest.Of([]byte("z")), Late: []digest.Hash{entry.Hash}}
 	swap := rows.Swap{Path: "a/b.md", Old: digest.Of([]byte("o")), New: digest.Of([]byte("n")), Done: true, Remote: "id", Agree: &entry}
+	push := rows.Push{New: entry, Old: &entry.File, Since: "cursor", PutBack: true}
 	scanned := rows.Scanned{Stamp: disk.Stamp{Size: 1, Mtime: -2, Ctime: 3, Inode: 1 << 63}, Hash: entry.Hash, Concept: true}
 	err := errors.Join(use(func(l *Ledger) error {
 		l.Remote("id").Open.Put("a/b.md", open)
+		l.Remote("id").Pushes.Put("a/b.md", push)
 		l.Swaps.Put("1", swap)
 		l.Scanned.Put("a/b.md", scanned)
 		defer l.Scanned.Put("dropped.md", scanned)
@@ -44,6 +46,9 @@ func TestOnlyCommittedRowsLast(t *testing.T) {
 		gotScanned, _ := l.Scanned.Get("a/b.md")
 		if !reflect.DeepEqual(gotOpen, open) || !reflect.DeepEqual(gotSwap, swap) || gotScanned != scanned {
 			t.Errorf("read back %+v, %+v and %+v", gotOpen, gotSwap, gotScanned)
+		}
+		if gotPush, _ := l.Remote("id").Pushes.Get("a/b.md"); !reflect.DeepEqual(gotPush, push) {
+			t.Errorf("read back %+v", gotPush)
 		}
 		if l.Scanned.Has("dropped.md") || l.Remote("other").Open.Has("a/b.md") {
 			t.Error("a row appeared that was never committed there")

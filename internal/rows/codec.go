@@ -15,6 +15,7 @@ var (
 	ScannedCodec = table.Codec[Scanned]{Append: appendScanned, Decode: decodeScanned}
 	EntryCodec   = table.Codec[Entry]{Append: appendEntry, Decode: decodeEntry}
 	OpenCodec    = table.Codec[Open]{Append: appendOpen, Decode: decodeOpen}
+	PushCodec    = table.Codec[Push]{Append: appendPush, Decode: decodePush}
 	SwapCodec    = table.Codec[Swap]{Append: appendSwap, Decode: decodeSwap}
 )
 
@@ -77,6 +78,24 @@ func decodeSwap(_ string, data []byte) (Swap, error) {
 	in := fields{data: data}
 	row := Swap{Path: in.text(), Old: in.hash(), New: in.hash(), Done: in.flag(), Remote: in.text()}
 	row.Agree = in.optional(row.Path)
+	return row, in.end()
+}
+
+func appendPush(data []byte, row Push) []byte {
+	var old *Entry
+	if row.Old != nil {
+		old = &Entry{File: *row.Old}
+	}
+	return appendBool(appendText(appendOptional(appendEntry(data, row.New), old), row.Since), row.PutBack)
+}
+
+func decodePush(path string, data []byte) (Push, error) {
+	in := fields{data: data}
+	row := Push{New: in.entry(path)}
+	if old := in.optional(path); old != nil {
+		row.Old = &old.File
+	}
+	row.Since, row.PutBack = in.text(), in.flag()
 	return row, in.end()
 }
 

@@ -66,13 +66,13 @@ type Swap struct {
 // remote's history has shown what it replaced.
 type Push struct {
 	// New is what was sent. Its Rev is empty until the upload is known to have landed.
-	New Entry `json:"new"`
+	New Entry
 	// Old is the remote file that it was meant to replace.
-	Old *backends.File `json:"old,omitempty"`
+	Old *backends.File
 	// Since is the remote's cursor before the upload.
-	Since string `json:"since"`
+	Since string
 	// PutBack: the upload returns a rescued edit to the remote.
-	PutBack bool `json:"put_back,omitempty"`
+	PutBack bool
 }
 
 // Refusal is what a remote said of a change.
