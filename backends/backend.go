@@ -128,6 +128,8 @@ type Listing struct {
 	// Unpublished: the backend has work of its own to publish, and wants a
 	// Write even if there is no Put.
 	Unpublished bool
+	// Branch is the one that was listed, if the remote has such a thing.
+	Branch string
 }
 
 // Baseline names the paths whose common ancestor has moved since

@@ -10,6 +10,9 @@ import (
 func (p *pass) followBaseline(baseline *backends.Baseline) error {
 	for _, path := range baseline.Gone {
 		if p.link.agreed(path) != nil && !p.heldOrConflicted(path) {
+			if p.link.agreed(path).Concept {
+				p.oweRepair(p.link, path)
+			}
 			p.saveBase(p.link, path, "removed by Git")
 			p.rebase(p.link, path, nil, nil)
 		}

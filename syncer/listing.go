@@ -42,7 +42,7 @@ func (p *pass) refresh() error {
 	} else if err != nil {
 		return err
 	}
-	if p.binding.provisional && !p.request.DryRun {
+	if !p.request.DryRun && (p.noteDefault(l.Remote, listing.Branch) || p.binding.provisional) {
 		if err := p.saveBinding(); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package syncer
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -60,6 +61,8 @@ type binding struct {
 	Version int      `json:"version"`
 	ID      string   `json:"id"`
 	Remotes []Remote `json:"remotes"`
+	// Defaults holds, by remote id, the branch in use where none was named.
+	Defaults map[string]string `json:"default_branches,omitempty"`
 
 	// provisional remotes are saved only once one of them has answered, so
 	// that a mistyped URL binds nothing.
@@ -99,13 +102,33 @@ func (b *Bundle) loadBinding(files *folder.Folder, need access) (binding, error)
 		stored.Remotes, stored.provisional = b.options.Remotes, true
 		return stored, checkRemotes(stored.Remotes)
 	}
+	return stored, b.checkAgreement(stored)
+}
+
+func (b *Bundle) checkAgreement(stored binding) error {
+	inUse := slices.Clone(stored.Remotes)
+	for i, remote := range inUse {
+		inUse[i].Branch = cmp.Or(remote.Branch, stored.Defaults[remote.id()])
+	}
 	for _, expected := range b.options.Remotes {
-		if !slices.ContainsFunc(stored.Remotes, expected.means) {
-			return stored, fault.New(fault.Refused, "%s is bound to %s, not to %s", b.dir, strings.Join(places(stored.Remotes), " and "), expected).
+		if len(inUse) > 0 && !slices.ContainsFunc(inUse, expected.means) {
+			return fault.New(fault.Refused, "%s is bound to %s, not to %s", b.dir, strings.Join(places(inUse), " and "), expected).
 				WithHint("use wikisync remote set-url to move it, or wikisync remote add to sync with both")
 		}
 	}
-	return stored, nil
+	return nil
+}
+
+// noteDefault lets a later command or config file name the branch that was left to the remote.
+func (r *run) noteDefault(remote Remote, branch string) (changed bool) {
+	if remote.Branch != "" || branch == "" || r.binding.Defaults[remote.id()] == branch {
+		return false
+	}
+	if r.binding.Defaults == nil {
+		r.binding.Defaults = map[string]string{}
+	}
+	r.binding.Defaults[remote.id()] = branch
+	return true
 }
 
 func places(remotes []Remote) []string {
@@ -148,7 +171,8 @@ func (b *Bundle) remoteStateDir(remote Remote) string {
 	return filepath.Join(b.dir, filepath.FromSlash(remotesDir), remote.id())
 }
 
-// Remotes lists the remotes that the folder is bound to. It takes no lock.
+// Remotes lists the remotes that the folder is bound to, beside an error if they
+// are not those of Options.Remotes. It takes no lock.
 func (b *Bundle) Remotes(ctx context.Context) ([]Remote, error) {
 	files, err := folder.Open(ctx, b.dir, 0)
 	if err != nil {
@@ -156,7 +180,7 @@ func (b *Bundle) Remotes(ctx context.Context) ([]Remote, error) {
 	}
 	defer files.Close()
 	stored, err := b.readBinding(files)
-	return stored.Remotes, err
+	return stored.Remotes, cmp.Or(err, b.checkAgreement(stored))
 }
 
 // AddRemote binds the folder to one more remote.

@@ -29,7 +29,7 @@ func (b *backend) List(ctx context.Context, req backends.ListRequest) (backends.
 		}
 		return backends.Listing{}, err
 	}
-	listing.Cursor = b.at.String()
+	listing.Cursor, listing.Branch = b.at.String(), b.at.branch
 	return listing, nil
 }
 

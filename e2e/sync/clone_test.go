@@ -254,3 +254,13 @@ func TestCloneIsNotCopiedIntoItsOwnSubdir(t *testing.T) {
 		sameFiles(t, "the remote", g.files(), handbook())
 	})
 }
+
+func TestDeletionPulledWithGitLeavesTheIndex(t *testing.T) {
+	inClone(t, func(g *gitRemote, a replica) {
+		a.sync()
+		g.remove("tables/users.md")
+		a.git("pull", "--quiet")
+		a.sync().did("index tables/index.md")
+		never(t, agree(t, g, a)["tables/index.md"], "users.md")
+	})
+}

@@ -52,3 +52,13 @@ func TestHintsRunWhereTheyArePrinted(t *testing.T) {
 		equal(t, "the page after "+hint, a.read("tables/orders.md"), page("Orders"))
 	}
 }
+
+func TestTheBranchInUseMayBeNamedLater(t *testing.T) {
+	t.Parallel()
+	g := newGit(t)
+	a, b := pair(t, g)
+	for _, each := range []replica{a, b} {
+		each.sync("--remote", g.url(), "--branch", "main")
+		mentions(t, each.refuses(1, "sync", "--remote", g.url(), "--branch", "other").Message, "branch main", "branch other")
+	}
+}

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"slices"
 
 	"github.com/wikisync/wikisync/internal/access"
 	"github.com/wikisync/wikisync/internal/connect"
@@ -20,10 +19,10 @@ func remotesOf(ctx context.Context, b setup.Bundle) (remotes []syncer.Remote, bo
 	if remotes, err = b.Configured(); err != nil {
 		return nil, false, err
 	}
-	has, err := syncer.New(b.Path, syncer.Options{}).Remotes(ctx)
+	has, err := syncer.New(b.Path, syncer.Options{Remotes: remotes}).Remotes(ctx)
 	switch {
 	case len(has) > 0:
-		return has, true, checkAgreement(b.Path, has, remotes)
+		return has, true, err
 	case err != nil && (len(remotes) == 0 || !fault.Is(err, fault.NoBundle)):
 		return remotes, false, err
 	case len(remotes) > 0:
@@ -44,18 +43,6 @@ func checkNew(dir string, remote syncer.Remote) error {
 			WithHint("mount its disk; to download it anew, run wikisync sync %s --remote %s", names.ShellWord(dir), remote.URL)
 	}
 	return err
-}
-
-func checkAgreement(dir string, has, configured []syncer.Remote) error {
-	for _, want := range configured {
-		if !slices.ContainsFunc(has, func(r syncer.Remote) bool {
-			return r.URL == want.URL && r.Subdir == want.Subdir && (want.Branch == "" || r.Branch == want.Branch)
-		}) {
-			return fault.New(fault.Refused, "%s is bound to %s%s, but the config file says %s", dir, has[0], others(len(has)), want).
-				WithHint("correct the config file, or move the folder with wikisync remote set-url")
-		}
-	}
-	return nil
 }
 
 func checkRemote(ctx context.Context, b setup.Bundle, remote syncer.Remote, scratch string, offline bool) []Check {
