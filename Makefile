@@ -2,6 +2,9 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 PROGRAM := $(CURDIR)/bin/wikisync
 BUILD   := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)'
 
+# SAMPLES names a folder of further bundles for test and interop.
+export WIKISYNC_TEST_SAMPLES := $(abspath $(SAMPLES))
+
 .PHONY: build test soak mutate fuzz race lint cross demo demo-feishu bench interop live-feishu live-git install dist clean
 
 build:
@@ -54,9 +57,8 @@ bench: build
 e2e/interop/node_modules: e2e/interop/package.json
 	cd e2e/interop && npm install && touch node_modules
 
-# SAMPLES names a folder of further bundles.
 interop: build e2e/interop/node_modules
-	cd e2e/interop && WIKISYNC_TEST_BINARY='$(PROGRAM)' WIKISYNC_TEST_SAMPLES='$(SAMPLES)' npm test
+	cd e2e/interop && WIKISYNC_TEST_BINARY='$(PROGRAM)' npm test
 
 live-feishu:
 	@test -n "$$WIKISYNC_LIVE_FOLDER" || { echo 'Set FEISHU_APP_ID, FEISHU_APP_SECRET and WIKISYNC_LIVE_FOLDER=feishu:TOKEN, a scratch folder.' >&2; exit 1; }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/wikisync/wikisync/internal/diff3"
 	"github.com/wikisync/wikisync/internal/okf"
+	"github.com/wikisync/wikisync/internal/testkit/samples"
 )
 
 func randomLines(random *rand.Rand, count, distinct int) []string {
@@ -183,13 +184,12 @@ func TestThreeReplicasConverge(t *testing.T) {
 
 func TestSampleLogsSurviveAMerge(t *testing.T) {
 	t.Parallel()
-	paths, _ := filepath.Glob("../../shared/bundles/*/log.md")
-	if len(paths) == 0 {
-		t.Skip("no sample bundles beside the repository")
-	}
-	for _, path := range paths {
+	for i, dir := range samples.Dirs(t) {
+		path := filepath.Join(dir, "log.md")
 		log, err := os.ReadFile(path)
-		if err != nil {
+		if i > 0 && os.IsNotExist(err) {
+			continue
+		} else if err != nil {
 			t.Fatal(err)
 		}
 		x, y := okf.AddLogEntry(log, "2027-01-01", "x"), okf.AddLogEntry(log, "2027-01-02", "y")

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/wikisync/wikisync/internal/testkit/clitest"
+	"github.com/wikisync/wikisync/internal/testkit/samples"
 	"github.com/wikisync/wikisync/internal/testkit/wikigen"
 )
 
@@ -133,9 +134,9 @@ func TestReadingCreatesNothingAndSeesEveryEdit(t *testing.T) {
 
 func TestSamplesAreValid(t *testing.T) {
 	t.Parallel()
-	for _, name := range clitest.Samples() {
+	for _, sample := range samples.Dirs(t) {
 		b := newBundle(t, nil)
-		clitest.CopySample(t, name, b.Dir)
+		must(t, os.CopyFS(b.Dir, os.DirFS(sample)))
 		b.json(0, "validate")
 		for id := range strings.FieldsSeq(b.list()) {
 			before := b.json(0, "get", id)

@@ -9,16 +9,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wikisync/wikisync/internal/testkit/clitest"
+	"github.com/wikisync/wikisync/internal/testkit/samples"
 )
 
 func TestSamplesRoundTrip(t *testing.T) {
 	t.Parallel()
-	for _, sample := range clitest.Samples() {
-		t.Run(sample, func(t *testing.T) {
+	for _, sample := range samples.Dirs(t) {
+		t.Run(filepath.Base(sample), func(t *testing.T) {
 			onBoth(t, func(t *testing.T, r remote) {
 				a := newReplica(t, r)
-				clitest.CopySample(t, sample, a.Dir)
+				must(t, os.CopyFS(a.Dir, os.DirFS(sample)))
 				original := a.files()
 				a.sync("--remote", r.url())
 				sameFiles(t, "after the round trip", agree(t, r, a, join(t, r)), original)

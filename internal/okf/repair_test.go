@@ -14,6 +14,7 @@ import (
 	"github.com/yuin/goldmark"
 
 	"github.com/wikisync/wikisync/internal/names"
+	"github.com/wikisync/wikisync/internal/testkit/samples"
 )
 
 // memoryFolder is a folder of a bundle given as paths; a zero summary is a file that is no concept.
@@ -169,13 +170,18 @@ func TestNewEntriesStayText(t *testing.T) {
 
 func TestSampleIndexesAreCorrect(t *testing.T) {
 	t.Parallel()
-	samples := os.DirFS("../../../shared/bundles")
+	for _, dir := range samples.Dirs(t) {
+		checkIndexesStand(t, os.DirFS(dir))
+	}
+}
+
+func checkIndexesStand(t *testing.T, bundle fs.FS) {
 	all, indexes := files{}, map[string][]byte{}
-	err := fs.WalkDir(samples, ".", func(path string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(bundle, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		content, err := fs.ReadFile(samples, path)
+		content, err := fs.ReadFile(bundle, path)
 		all[path], _ = Summarize(path, content)
 		if names.IsIndex(path) {
 			indexes[path] = content
@@ -183,7 +189,7 @@ func TestSampleIndexesAreCorrect(t *testing.T) {
 		return err
 	})
 	if err != nil || len(indexes) == 0 {
-		t.Skipf("no sample bundles beside the repository: %v", err)
+		t.Fatalf("%v has no indexes: %v", bundle, err)
 	}
 	for path, index := range indexes {
 		folder := &memoryFolder{dir: names.Dir(path), files: all, before: files{}}

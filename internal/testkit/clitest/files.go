@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
 
 	"github.com/wikisync/wikisync/internal/names"
@@ -51,24 +50,4 @@ func Tree(t testing.TB, dir string) map[string]string {
 		t.Fatal(err)
 	}
 	return tree
-}
-
-// Samples names the real bundles that CopySample can copy.
-func Samples() []string { return []string{"acme_retail", "ga4", "llm_wiki_made"} }
-
-// CopySample copies a real bundle into dir. They are kept outside the
-// repository, and the test is skipped without them.
-func CopySample(t testing.TB, name, dir string) {
-	t.Helper()
-	_, here, _, _ := runtime.Caller(0)
-	source := filepath.Join(filepath.Dir(here), "..", "..", "..", "..", "shared", "bundles", name)
-	if _, err := os.Stat(source); err != nil {
-		t.Skipf("the sample bundle %s is not on this machine", name)
-	}
-	if err := os.CopyFS(dir, os.DirFS(source)); err != nil {
-		t.Fatal(err)
-	}
-	if name == "acme_retail" {
-		Write(t, dir, "attesters/sql_equality.py", "print('listed by the index')\n")
-	}
 }

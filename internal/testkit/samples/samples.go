@@ -1,0 +1,32 @@
+// Package samples gives tests whole bundles, as people and other tools wrote them.
+package samples
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// moreVariable names a folder of further bundles, by its absolute path.
+const moreVariable = "WIKISYNC_TEST_SAMPLES"
+
+// Dirs returns the example bundle's folder, and those of any further ones.
+func Dirs(t testing.TB) []string {
+	_, here, _, _ := runtime.Caller(0)
+	dirs := []string{filepath.Join(here, "../../../../examples/handbook")}
+	more := os.Getenv(moreVariable)
+	if more == "" {
+		return dirs
+	}
+	entries, err := os.ReadDir(more)
+	if err != nil {
+		t.Fatalf("%s: %v", moreVariable, err)
+	}
+	for _, entry := range entries {
+		if entry.IsDir() {
+			dirs = append(dirs, filepath.Join(more, entry.Name()))
+		}
+	}
+	return dirs
+}
