@@ -41,6 +41,9 @@ type remote struct {
 	files func() map[string]string
 	// cloned: the second replica is a Git clone.
 	cloned bool
+	// overwrites: a killed writer may leave another's edit off the remote for a while. Its
+	// author's next edit of that line would truly conflict, so each edit takes a line of its own.
+	overwrites bool
 }
 
 func bareRemote(t *testing.T) remote {
@@ -67,7 +70,7 @@ func clonedRemote(t *testing.T) remote {
 
 func driveRemote(t *testing.T) remote {
 	server := drivetest.New(t, drivetest.Options{SkipSeconds: true})
-	return remote{url: server.Remote(), env: server.Env(), files: server.Files}
+	return remote{url: server.Remote(), env: server.Env(), files: server.Files, overwrites: true}
 }
 
 func TestKilledRunsLoseNothing(t *testing.T) {

@@ -20,6 +20,7 @@ import (
 
 const (
 	sharedPages = 4
+	slots       = 200
 	logHeading  = "## 2026-01-01\n\n"
 )
 
@@ -49,8 +50,12 @@ func newTeam(t *testing.T, remote remote, dice *rand.Rand) *team {
 	}
 	clitest.Write(t, m.replicas[0], "index.md", "# Home\n")
 	clitest.Write(t, m.replicas[0], "log.md", "# Log\n\n"+logHeading)
+	shared := page("Shared")
+	for slot := range slots {
+		shared += fmt.Sprintf("\nSlot %d:\n", slot)
+	}
 	for i := range sharedPages {
-		clitest.Write(t, m.replicas[0], fmt.Sprintf("shared/%d.md", i), page("Shared"))
+		clitest.Write(t, m.replicas[0], fmt.Sprintf("shared/%d.md", i), shared)
 	}
 	started := time.Now()
 	m.sync(0).Want(0)
@@ -81,7 +86,11 @@ func (m *team) work(who int) {
 	}
 	insert("log.md", logHeading, "* %s\n")
 	for range 2 {
-		insert(fmt.Sprintf("shared/%d.md", m.dice.IntN(sharedPages)), fmt.Sprintf("Writer %d:", who), " %s")
+		line := fmt.Sprintf("Writer %d:", who)
+		if m.remote.overwrites {
+			line = fmt.Sprintf("Slot %d:", m.markers%slots)
+		}
+		insert(fmt.Sprintf("shared/%d.md", m.dice.IntN(sharedPages)), line, " %s")
 	}
 	if m.dice.IntN(2) == 0 {
 		path := fmt.Sprintf("topic%d/%04d.md", m.dice.IntN(3), m.markers)
