@@ -29,7 +29,7 @@ func TestOnlyCommittedRowsLast(t *testing.T) {
 	use := opener(t)
 	problem := &backends.Problem{Path: "a/b.md", Kind: backends.Duplicate, Message: "twins", Hint: "rename"}
 	entry := rows.Entry{File: backends.File{Path: "a/b.md", Mode: backends.Link, Rev: "r", Version: "v", Unsure: true, Problem: problem}, Hash: digest.Of([]byte("x")), Concept: true}
-	open := rows.Open{Entry: &entry, Conflict: true, MovedTo: "c.md", Approved: digest.Of([]byte("y")), Saved: digest.Of([]byte("z")), Late: []digest.Hash{entry.Hash}}
+	open := rows.Open{Entry: &entry, Conflict: true, MovedTo: "c.md", Approved: digest.Of([]byte("y")), Saved: digest.Of([]byte("z")), LateSince: "cursor", Late: []digest.Hash{entry.Hash}}
 	swap := rows.Swap{Path: "a/b.md", Old: digest.Of([]byte("o")), New: digest.Of([]byte("n")), Done: true, Remote: "id", Agree: &entry}
 	push := rows.Push{New: entry, Old: &entry.File, Since: "cursor", PutBack: true}
 	scanned := rows.Scanned{Stamp: disk.Stamp{Size: 1, Mtime: -2, Ctime: 3, Inode: 1 << 63}, Hash: entry.Hash, Concept: true}

@@ -6,15 +6,12 @@ import (
 	"slices"
 
 	"github.com/wikisync/wikisync/backends"
-	"github.com/wikisync/wikisync/internal/digest"
 	"github.com/wikisync/wikisync/internal/names"
 	"github.com/wikisync/wikisync/internal/rows"
 )
 
 // An upload is accounted for once it is known whether it landed and, on a remote
 // without conditional writes, whether it replaced an edit that nobody had seen.
-
-const maxLateUploads = 4
 
 // auditLanded accounts for an upload that the remote has just acknowledged.
 func (p *pass) auditLanded(path string, intent rows.Push) error {
@@ -144,36 +141,6 @@ func (p *pass) dropPush(path string, intent rows.Push) {
 	if intent.New.Concept {
 		p.oweRepair(p.link, path)
 	}
-}
-
-// expectLate remembers an upload that the server may still be working on.
-func (p *pass) expectLate(path string, intent rows.Push) {
-	if row := p.link.open(path); !intent.PutBack && !slices.Contains(row.Late, intent.New.Hash) {
-		row.Late = append(row.Late[max(0, len(row.Late)+1-maxLateUploads):], intent.New.Hash)
-		p.link.tables.Open.Put(path, row)
-	}
-}
-
-// recognizeLate makes such an upload the ancestor once it lands, so that the
-// folder's later edits do not conflict with its own earlier ones.
-func (p *pass) recognizeLate(v *view, late []digest.Hash) error {
-	if len(late) == 0 || sideOf(v.remote) == sideOf(v.agreed) {
-		return nil
-	}
-	if v.remote != nil && slices.Contains(late, v.remote.Hash) {
-		content, err := p.remoteContent(v)
-		if err != nil {
-			return err
-		}
-		p.oweRepairFor(v)
-		p.saveBase(p.link, v.path, pushReason(p.link))
-		p.rebase(p.link, v.path, v.remote, content)
-		v.agreed = v.remote
-	}
-	row := p.link.open(v.path)
-	row.Late = nil
-	p.link.tables.Open.Put(v.path, row)
-	return nil
 }
 
 // account closes an upload that landed, and rescues the edits that it replaced.

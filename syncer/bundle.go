@@ -12,7 +12,6 @@ import (
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/deletion"
-	"github.com/wikisync/wikisync/internal/digest"
 	"github.com/wikisync/wikisync/internal/folder"
 	"github.com/wikisync/wikisync/ledger"
 )
@@ -54,7 +53,7 @@ type Bundle struct {
 	connections map[string]connection // by remote id
 	generation  int                   // of the ledger, when this Bundle last used it
 	// repaired holds, by folder, the index that a repair has left since the last full scan.
-	repaired map[string]digest.Hash
+	repaired map[string]repairedIndex
 }
 
 type connection struct {
@@ -79,7 +78,7 @@ func New(dir string, options Options) *Bundle {
 	if options.Changed == nil {
 		options.Changed = func([]string) {}
 	}
-	return &Bundle{dir: dir, options: options, busy: make(chan struct{}, 1), connections: map[string]connection{}, repaired: map[string]digest.Hash{}}
+	return &Bundle{dir: dir, options: options, busy: make(chan struct{}, 1), connections: map[string]connection{}, repaired: map[string]repairedIndex{}}
 }
 
 // Name is the bundle's name.

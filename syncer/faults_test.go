@@ -284,8 +284,14 @@ func TestARemoteCannotWriteOutsideTheBundle(t *testing.T) {
 }
 
 func TestAPushThatLandsDuringTheNextRunIsNoConflict(t *testing.T) {
+	t.Run("alone", func(t *testing.T) { landLate(t, "5") })
+	t.Run("and is built upon", func(t *testing.T) { landLate(t, "theirs") })
+}
+
+// landLate leaves the page's last line on the remote as last.
+func landLate(t *testing.T, last string) {
 	remote := memremote.NewGit()
-	a, _ := pair(t, remote, map[string]string{"page.md": "first\n"})
+	a, _ := pair(t, remote, map[string]string{"page.md": lines("first", "5")})
 	onPublish := func(do func() error) {
 		remote.SetHook(func(step memremote.Step) error {
 			if step.Op != memremote.OpCommit {
@@ -295,18 +301,21 @@ func TestAPushThatLandsDuringTheNextRunIsNoConflict(t *testing.T) {
 			return do()
 		})
 	}
-	a.write("page.md", "second\n")
+	a.write("page.md", lines("second", "5"))
 	onPublish(func() error { return os.ErrDeadlineExceeded })
 	if _, err := a.try(syncer.Request{}); err == nil {
 		t.Fatal("the unanswered push did not fail")
 	}
-	a.write("page.md", "third\n")
+	a.write("page.md", lines("third", "5"))
 	onPublish(func() error {
-		remote.Put("page.md", "second\n")
+		remote.Put("page.md", lines("second", "5"))
+		if last != "5" {
+			remote.Put("page.md", lines("second", last))
+		}
 		return nil
 	})
 	a.sync()
-	a.wantFile("page.md", "third\n")
+	a.wantFile("page.md", lines("third", last))
 	a.wantSettled()
 }
 

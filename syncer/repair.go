@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/conflict"
+	"github.com/wikisync/wikisync/internal/digest"
 	"github.com/wikisync/wikisync/internal/names"
 	"github.com/wikisync/wikisync/internal/okf"
 )
@@ -43,11 +45,34 @@ func (r *repair) all() error {
 	r.incomplete = r.incomplete || slices.ContainsFunc(writes, func(w *write) bool { return w.err != nil })
 	for _, dir := range dirs {
 		delete(r.bundle.repaired, dir)
-		if _, listed := r.contents[dir]; listed && !r.incomplete && !r.unsure && !r.request.DryRun {
-			r.bundle.repaired[dir] = r.look(names.Join(dir, indexName)).Hash
+		if r.request.Scoped && !r.incomplete && !r.unsure && !r.request.DryRun {
+			r.rememberRepaired(dir)
 		}
 	}
 	return nil
+}
+
+// repairedIndex is an index that was right, and the subfolders that it lists.
+type repairedIndex struct {
+	hash  digest.Hash
+	lists map[string]bool
+}
+
+func (r *repair) rememberRepaired(dir string) {
+	local := r.look(names.Join(dir, indexName))
+	content, err := r.folder.Read(local)
+	if _, isListing := r.contents[dir]; !isListing || err != nil {
+		return
+	}
+	lists := map[string]bool{}
+	for _, block := range okf.ParseIndex(dir, content).Blocks {
+		if block.Entry != nil && block.Entry.Folder {
+			lists[strings.Clone(block.Entry.Target)] = true
+		}
+	}
+	if len(lists) > 0 {
+		r.bundle.repaired[dir] = repairedIndex{local.Hash, lists}
+	}
 }
 
 func (r *repair) folders() []string {
@@ -74,12 +99,11 @@ func (r *repair) folders() []string {
 // follows the size of the bundle. They list folders, so once right they stay right.
 func (r *repair) concernsOnlyItsFolder(path string) bool {
 	dir := names.Dir(path)
-	if r.changed[path] == nil || !r.look(path).Concept || r.doomed[path] || !r.look(names.Join(dir, indexName)).Present {
+	if r.changed[path] == nil || !r.look(path).Concept || r.ledger.Graves.Has(path) || !r.look(names.Join(dir, indexName)).Present {
 		return false
 	}
-	for dir != "" {
-		dir = names.Dir(dir)
-		if known, ok := r.bundle.repaired[dir]; !ok || known != r.look(names.Join(dir, indexName)).Hash {
+	for ; dir != ""; dir = names.Dir(dir) {
+		if above := r.bundle.repaired[names.Dir(dir)]; !above.lists[dir] || above.hash != r.look(names.Join(names.Dir(dir), indexName)).Hash {
 			return false
 		}
 	}

@@ -68,7 +68,7 @@ func (p *pass) step(path string) error {
 	if err := p.identifyRemote(v); err != nil {
 		return err
 	}
-	if err := p.recognizeLate(v, row.Late); err != nil {
+	if err := p.recognizeLate(v, row); err != nil {
 		return err
 	}
 	if err := p.noticeRewind(v, row); err != nil {

@@ -204,6 +204,7 @@ func (r *replica) crash(luck int) {
 	// A replacement that the power cut undid has displaced nothing.
 	for path, content := range r.files() {
 		delete(r.displaced, version{path, hashOf(content)})
+		r.world.contents[hashOf(content)] = content
 	}
 	r.writer = nil
 	r.mirrorVersions()

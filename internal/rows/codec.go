@@ -53,7 +53,7 @@ func decodeEntry(path string, data []byte) (Entry, error) {
 
 func appendOpen(data []byte, row Open) []byte {
 	data = appendText(appendBool(appendOptional(data, row.Entry), row.Conflict), row.MovedTo)
-	data = append(append(data, row.Approved[:]...), row.Saved[:]...)
+	data = appendText(append(append(data, row.Approved[:]...), row.Saved[:]...), row.LateSince)
 	for _, hash := range row.Late {
 		data = append(data, hash[:]...)
 	}
@@ -62,7 +62,7 @@ func appendOpen(data []byte, row Open) []byte {
 
 func decodeOpen(path string, data []byte) (Open, error) {
 	in := fields{data: data}
-	row := Open{Entry: in.optional(path), Conflict: in.flag(), MovedTo: in.text(), Approved: in.hash(), Saved: in.hash()}
+	row := Open{Entry: in.optional(path), Conflict: in.flag(), MovedTo: in.text(), Approved: in.hash(), Saved: in.hash(), LateSince: in.text()}
 	for len(in.data) > 0 && !in.short {
 		row.Late = append(row.Late, in.hash())
 	}

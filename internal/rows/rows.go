@@ -29,8 +29,10 @@ type Open struct {
 	Approved digest.Hash
 	// Saved is remote content that has been saved ahead of a push over it.
 	Saved digest.Hash
-	// Late holds unanswered uploads that had not landed at the next look, and still may.
-	Late []digest.Hash
+	// Late holds unanswered uploads that had not landed at the next look, and
+	// still may. LateSince is the remote's cursor before the first of them.
+	Late      []digest.Hash
+	LateSince string
 }
 
 // Head is how far the ledger has followed a remote.
