@@ -167,7 +167,7 @@ func (p *pass) account(path string, intent rows.Push, landed *rows.Entry, replac
 	}
 	l.tables.Pushes.Delete(path)
 	if intent.PutBack {
-		p.putBackLanded(path, landed)
+		p.putBackLanded(path, landed, content)
 		return nil
 	}
 	p.saveBase(l, path, pushReason(l))

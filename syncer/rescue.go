@@ -137,8 +137,9 @@ func (p *pass) queuePutBack(path string, rescue rows.Rescue) {
 	}
 }
 
-// putBackLanded leaves an ordinary conflict: the ancestor is again what both edits started from.
-func (p *pass) putBackLanded(path string, landed *rows.Entry) {
+// putBackLanded leaves an ordinary conflict: the ancestor is again what both edits
+// started from. If a person has settled it meanwhile, the ancestor is the edit that they saw.
+func (p *pass) putBackLanded(path string, landed *rows.Entry, content []byte) {
 	rescues, _ := p.ledger.Rescues.Get(path)
 	for _, rescue := range rescues {
 		if digest.Of(rescue.Edit) == landed.Hash && rescue.Before != nil {
@@ -148,6 +149,7 @@ func (p *pass) putBackLanded(path string, landed *rows.Entry) {
 			return
 		}
 	}
+	p.rebase(p.link, path, landed, content)
 }
 
 func (p *pass) reportRescue(path string) {
