@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wikisync/wikisync/internal/table"
 	"github.com/wikisync/wikisync/syncer"
 )
 
@@ -216,7 +217,7 @@ func (r *replica) ledgerHead() string {
 	file, err := os.Open(r.real(ledgerFile))
 	must(err)
 	defer file.Close()
-	head := make([]byte, 2*os.Getpagesize())
+	head := make([]byte, 2*table.PageSize)
 	_, err = file.Read(head)
 	must(err)
 	return string(head)

@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	// pageSize holds several wiki pages, so that little of it is wasted.
-	pageSize = 16 << 10
+	// PageSize holds several wiki pages, so that little of it is wasted.
+	PageSize = 16 << 10
 	// mappedSize is address space only. Outgrowing a mapping makes bbolt copy every changed row.
 	mappedSize = 1 << 30
 	growthStep = 256 << 10
@@ -78,7 +78,7 @@ func Open(name string, options *bbolt.Options) (*Store, error) {
 	defer blame()
 	var file *os.File
 	withFile := *options
-	withFile.PageSize = pageSize
+	withFile.PageSize = PageSize
 	if strconv.IntSize == 64 && runtime.GOOS != "windows" { // there the file would grow to match
 		withFile.InitialMmapSize = mappedSize
 	}
