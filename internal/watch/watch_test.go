@@ -27,6 +27,9 @@ type mirror struct {
 	dir   string
 	mu    sync.Mutex
 	files map[string]string
+	// byStamp keeps what was reported and reads nothing. A reader of a folder in
+	// constant motion can catch a state that comes and goes between two looks.
+	byStamp bool
 }
 
 func newMirror(t *testing.T, w *Watcher, dir string, poll time.Duration) *mirror {
@@ -36,7 +39,9 @@ func newMirror(t *testing.T, w *Watcher, dir string, poll time.Duration) *mirror
 		defer m.mu.Unlock()
 		for _, change := range changes {
 			delete(m.files, change.Path)
-			if content, err := os.ReadFile(filepath.Join(dir, change.Path)); err == nil {
+			if m.byStamp && change.Stamp != (disk.Stamp{}) {
+				m.files[change.Path] = fmt.Sprint(change.Stamp)
+			} else if content, err := os.ReadFile(filepath.Join(dir, change.Path)); err == nil && !m.byStamp {
 				m.files[change.Path] = string(content)
 			}
 		}
@@ -51,9 +56,16 @@ func newMirror(t *testing.T, w *Watcher, dir string, poll time.Duration) *mirror
 func (m *mirror) catchesUp() {
 	m.t.Helper()
 	want := map[string]string{}
+	files, err := disk.Open(m.t.Context(), m.dir)
+	if err == nil {
+		defer files.Close()
+	}
 	_ = fs.WalkDir(os.DirFS(m.dir), ".", func(path string, _ fs.DirEntry, _ error) error {
 		if content, err := os.ReadFile(filepath.Join(m.dir, path)); err == nil {
 			want[path] = string(content)
+			if info, _ := files.Lstat(path); m.byStamp {
+				want[path] = fmt.Sprint(info.Stamp)
+			}
 		}
 		return nil
 	})
@@ -85,6 +97,11 @@ func TestEventsAloneFollowWritesMovesAndRemovals(t *testing.T) {
 	t.Parallel()
 	w, random := newWatcher(t), rand.New(rand.NewPCG(1, 2))
 	mirrors := []*mirror{newMirror(t, w, t.TempDir(), time.Hour), newMirror(t, w, t.TempDir(), time.Hour)}
+	for _, m := range mirrors {
+		m.mu.Lock()
+		m.byStamp = true
+		m.mu.Unlock()
+	}
 	somewhere := func(depth int) string {
 		path := mirrors[random.IntN(2)].dir
 		for range 1 + random.IntN(depth) {

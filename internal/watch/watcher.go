@@ -68,9 +68,11 @@ func (w *Watcher) dispatch(event fsnotify.Event) {
 	}
 	owners := w.ownersOf(event.Name)
 	w.mu.Unlock()
-	// A watch follows a moved folder but goes on reporting its old path.
+	// A watch follows a moved folder but goes on reporting its old path. A scan may
+	// already have found it somewhere new and be relying on that same watch.
 	if isDir && event.Has(fsnotify.Rename) {
 		w.drop(event.Name, false)
+		w.eventsLost()
 	}
 	for folder, path := range owners {
 		if !names.Reserved(path) {
