@@ -135,13 +135,13 @@ func (a *app) syncOnce(ctx context.Context, picked target, request syncer.Reques
 	}
 	defer bundle.Close()
 	report, _ := bundle.Sync(ctx, request) // the report holds the error
-	if len(picked.configured.Remotes) > 0 && boundAbove(picked.dir) == bundle.Dir() {
-		_ = setup.RememberBound(picked.dir) // the next run tries again
-	}
-	if report.Error != nil && fault.Code(report.Error.Code) == fault.NoBundle {
-		if outer := boundAbove(picked.dir); outer != "" && outer != bundle.Dir() {
-			report.Error.Hint = "it lies inside the bundle " + outer + "; name that one"
+	switch bound := boundAbove(picked.dir); {
+	case bound == bundle.Dir():
+		if len(picked.configured.Remotes) > 0 {
+			_ = setup.RememberBound(picked.dir) // the next run tries again
 		}
+	case bound != "" && report.Error != nil && fault.Code(report.Error.Code) == fault.NoBundle:
+		report.Error.Hint = "it lies inside the bundle " + bound + "; name that one"
 	}
 	return report
 }

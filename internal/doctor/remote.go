@@ -6,7 +6,6 @@ import (
 	"github.com/wikisync/wikisync/internal/access"
 	"github.com/wikisync/wikisync/internal/connect"
 	"github.com/wikisync/wikisync/internal/fault"
-	"github.com/wikisync/wikisync/internal/names"
 	"github.com/wikisync/wikisync/internal/setup"
 	"github.com/wikisync/wikisync/syncer"
 )
@@ -26,23 +25,14 @@ func remotesOf(ctx context.Context, b setup.Bundle) (remotes []syncer.Remote, bo
 	case err != nil && (len(remotes) == 0 || !fault.Is(err, fault.NoBundle)):
 		return remotes, false, err
 	case len(remotes) > 0:
-		return remotes, false, checkNew(b.Path, remotes[0])
+		_, err = setup.RecallNew(b.Path, remotes[0].URL)
+		return remotes, false, err
 	}
 	if remotes, err = connect.Upstream(b.Path); err == nil && len(remotes) == 0 {
 		err = fault.New(fault.NoBundle, "%s is not bound to a remote", b.Path).
 			WithHint("bind it with wikisync sync --remote URL; if it was bound, check that its disk is mounted")
 	}
 	return remotes, false, err
-}
-
-// checkNew tells a folder that is yet to be bound from one whose disk has gone.
-func checkNew(dir string, remote syncer.Remote) error {
-	memory, err := setup.Recall(dir)
-	if err == nil && memory.Bound {
-		return fault.New(fault.NoBundle, "%s was in sync before, and now is missing or has lost its state", dir).
-			WithHint("mount its disk; to download it anew, run wikisync sync %s --remote %s", names.ShellWord(dir), remote.URL)
-	}
-	return err
 }
 
 func checkRemote(ctx context.Context, b setup.Bundle, remote syncer.Remote, scratch string, offline bool) []Check {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/wikisync/wikisync/internal/config"
+	"github.com/wikisync/wikisync/internal/disk"
 	"github.com/wikisync/wikisync/internal/fault"
 	"github.com/wikisync/wikisync/internal/names"
 	"github.com/wikisync/wikisync/internal/wiki"
@@ -21,26 +22,15 @@ func (s *server) confine(path string, roots ...string) (root, relative string, o
 	if filepath.Dir(s.WorkDir) != s.WorkDir { // some hosts start servers at the top of the disk
 		roots = append([]string{s.WorkDir}, roots...)
 	}
-	path = resolveLinks(config.Absolute(path, s.WorkDir))
+	path = disk.Resolved(config.Absolute(path, s.WorkDir))
 	for _, root := range roots {
-		root = resolveLinks(root)
+		root = disk.Resolved(root)
 		relative, err := filepath.Rel(root, path)
 		if err == nil && filepath.IsLocal(relative) && relative != "." && !strings.Contains("/"+filepath.ToSlash(relative), "/.") {
 			return root, relative, true
 		}
 	}
 	return "", "", false
-}
-
-// resolveLinks follows the links in as much of path as exists.
-func resolveLinks(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolveLinks(parent), filepath.Base(path))
-	}
-	return path
 }
 
 func (s *server) readSource(path string, roots []string) ([]byte, error) {

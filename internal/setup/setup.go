@@ -13,6 +13,7 @@ import (
 	"github.com/wikisync/wikisync/internal/config"
 	"github.com/wikisync/wikisync/internal/connect"
 	"github.com/wikisync/wikisync/internal/fault"
+	"github.com/wikisync/wikisync/internal/names"
 	"github.com/wikisync/wikisync/syncer"
 )
 
@@ -91,16 +92,21 @@ func (b Bundle) Expected(ctx context.Context) (remotes []syncer.Remote, bound bo
 	return nil, false, nil
 }
 
-// makeFolder refuses a folder that was bound once. It looks just like a new one,
-// but a download would fill the mount point of a missing disk.
+// RecallNew is Recall for a folder that is about to be bound to url. It refuses one that was
+// bound once: that looks just like a new one, but a download would fill the mount point of a missing disk.
+func RecallNew(dir, url string) (Memory, error) {
+	memory, err := Recall(dir)
+	if err == nil && memory.Bound {
+		err = fault.New(fault.NoBundle, "%s was in sync before, and now is missing or has lost its state", dir).
+			WithHint("mount its disk; to download it anew, run wikisync sync %s --remote %s", names.ShellWord(dir), url)
+	}
+	return memory, err
+}
+
 func (b Bundle) makeFolder() error {
-	memory, err := Recall(b.Path)
+	memory, err := RecallNew(b.Path, b.Remotes[0].URL)
 	if err != nil {
 		return err
-	}
-	if memory.Bound {
-		return fault.New(fault.NoBundle, "%s was in sync before, and now is missing or has lost its state", b.Path).
-			WithHint("mount its disk; to download it anew, run wikisync sync %s --remote %s", b.Path, b.Remotes[0].URL)
 	}
 	// Saved now to prove that the binding can be remembered.
 	if memory.Version == 0 {
