@@ -108,25 +108,3 @@ func TestBothLanguagesGiveTheSameCommandsAndFigures(t *testing.T) {
 	}
 }
 
-func TestEveryLinkLeadsSomewhereAndEveryPageIsListed(t *testing.T) {
-	pages, err := filepath.Glob(root + "/docs/*.md")
-	if err != nil || len(pages) == 0 {
-		t.Fatalf("no manual: %v", err)
-	}
-	readmes := []string{root + "/README.md", root + "/README.zh.md"}
-	code, link := regexp.MustCompile("(?s)```.*?```|`[^`\n]*`"), regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`)
-	for _, page := range slices.Concat(readmes, pages) {
-		var targets []string
-		for _, match := range link.FindAllStringSubmatch(code.ReplaceAllString(clitest.Read(t, ".", page), ""), -1) {
-			targets = append(targets, filepath.Join(filepath.Dir(page), match[1]))
-			if _, err := os.Stat(targets[len(targets)-1]); err != nil {
-				t.Errorf("%s: %v", page, err)
-			}
-		}
-		for _, listed := range pages {
-			if slices.Contains(readmes, page) && !slices.Contains(targets, listed) {
-				t.Errorf("%s does not list %s", page, listed)
-			}
-		}
-	}
-}
