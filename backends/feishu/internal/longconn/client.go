@@ -1,19 +1,23 @@
 package longconn
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
+	"math/rand/v2"
 	"net/http"
-	"os"
+	"net/url"
+	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gorilla/websocket"
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
-	larkevent "github.com/larksuite/oapi-sdk-go/v3/event"
-	"github.com/larksuite/oapi-sdk-go/v3/event/dispatcher"
-	larkws "github.com/larksuite/oapi-sdk-go/v3/ws"
 
 	"github.com/wikisync/wikisync/backends/feishu/internal/feishuauth"
 	"github.com/wikisync/wikisync/internal/base/wait"
@@ -23,93 +27,146 @@ const (
 	// The time between attempts doubles from firstGap to lastGap, until a connection has lasted for steady.
 	firstGap, lastGap = time.Second, time.Hour
 	steady            = time.Minute
+	// A connection that is silent for two pings and grace is dead.
+	grace    = 5 * time.Second
+	maxFrame = 1 << 20
 )
 
-var silent = larkcore.NewDefaultLogger(larkcore.LogLevelError + 1)
-
-// handlers is made while no other goroutine runs, since its constructor writes a line to whatever os.Stdout is.
-var handlers = func() *dispatcher.EventDispatcher {
-	stdout := os.Stdout
-	os.Stdout = nil
-	d := dispatcher.NewEventDispatcher("", "")
-	os.Stdout, d.Config.Logger = stdout, silent
-	for _, name := range []string{"edit", "title_updated", "trashed", "deleted"} {
-		d.OnCustomizedEvent("drive.file."+name+"_v1", handle)
-	}
-	return d
-}()
-
-type connectionKey struct{}
-
-// handle returns at once, which acknowledges the event. One that makes no sense would not improve by coming again.
-func handle(ctx context.Context, request *larkevent.EventReq) error {
-	type operator struct {
-		ID string `json:"open_id"`
-	}
-	var body struct {
-		Event struct {
-			Token     string     `json:"file_token"`
-			Operator  operator   `json:"operator_id"`
-			Operators []operator `json:"operator_id_list"`
-		} `json:"event"`
-	}
-	_ = json.Unmarshal(request.Body, &body)
-	event := Event{Document: body.Event.Token}
-	for _, operator := range append(body.Event.Operators, body.Event.Operator) {
-		if operator.ID != "" {
-			event.Editors = append(event.Editors, operator.ID)
-		}
-	}
-	if c, ok := ctx.Value(connectionKey{}).(*connection); ok && event.Document != "" {
-		c.deliver(event)
-	}
-	return nil
+// settings are Feishu's wishes, in seconds. They come with the address, and may come again with a pong.
+type settings struct {
+	PingInterval int
+	// ReconnectNonce spreads the clients that lost their connections together.
+	ReconnectNonce int
 }
 
-// run connects until ctx ends. The SDK reconnects by itself, but gives up after a refusal.
+func seconds(n int) time.Duration { return time.Duration(min(max(n, 0), 3600)) * time.Second }
+
+func (s settings) pingEvery() time.Duration { return cmp.Or(seconds(s.PingInterval), 2*time.Minute) }
+
+// run connects until ctx ends.
 func (c *connection) run(ctx context.Context, app feishuauth.App) {
+	for gap := firstGap; ; gap = min(2*gap, lastGap) {
+		began, spread := time.Now(), time.Duration(0)
+		if s, err := dial(ctx, app); err != nil {
+			c.setState(fmt.Errorf("no connection: %.200q", strings.ReplaceAll(err.Error(), app.Secret, "[secret]")))
+		} else {
+			c.setState(nil)
+			s.serve(ctx, c.deliver)
+			if c.setState(errDropped); time.Since(began) >= steady {
+				gap = firstGap
+			}
+			spread = rand.N(seconds(s.settings.Load().ReconnectNonce) + 1) //nolint:gosec // no secret
+		}
+		if wait.For(ctx, max(gap-time.Since(began), spread)) != nil {
+			return
+		}
+	}
+}
+
+// socket is one connection, from its handshake until it breaks.
+type socket struct {
+	conn     *websocket.Conn
+	service  uint64
+	settings atomic.Pointer[settings]
+	writing  sync.Mutex
+}
+
+func dial(ctx context.Context, app feishuauth.App) (*socket, error) {
 	transport := feishuauth.NewTransport()
 	defer transport.CloseIdleConnections()
-	attempts := &gate{client: http.Client{
-		Transport: transport, Timeout: app.Timeout,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // the request holds the secret
-	}}
-	dialer := &websocket.Dialer{Proxy: transport.Proxy, NetDialContext: feishuauth.Dial, HandshakeTimeout: app.Timeout}
-	for ctx.Err() == nil {
-		var since time.Time
-		connected := func() {
-			since = time.Now()
-			c.setState(nil)
-		}
-		client := larkws.NewClient(app.ID, app.Secret,
-			larkws.WithDomain(app.API), larkws.WithLogger(silent), larkws.WithEventHandler(handlers),
-			larkws.WithHttpClient(attempts), larkws.WithWebSocketDialer(dialer),
-			larkws.WithOnReady(connected), larkws.WithOnReconnected(connected),
-			larkws.WithOnDisconnected(func() {
-				if c.setState(errDropped); time.Since(since) >= steady {
-					attempts.gap = 0
-				}
-			}),
-			larkws.WithOnError(func(err error) {
-				c.setState(fmt.Errorf("no connection: %.200q", strings.ReplaceAll(err.Error(), app.Secret, "[secret]")))
-			}))
-		_ = client.Start(context.WithValue(ctx, connectionKey{}, c)) // the callbacks have had its error
-		_ = wait.For(ctx, firstGap)
-	}
-}
-
-// gate spaces the requests for an address, with which each attempt begins, whatever the SDK's own waits are.
-type gate struct {
-	client http.Client
-	last   time.Time
-	gap    time.Duration
-}
-
-// Do implements the SDK's HttpClient.
-func (g *gate) Do(request *http.Request) (*http.Response, error) {
-	if err := wait.For(request.Context(), g.gap-time.Since(g.last)); err != nil {
+	address, wishes, err := askAddress(ctx, transport, app)
+	if err != nil {
 		return nil, err
 	}
-	g.last, g.gap = time.Now(), min(max(2*g.gap, firstGap), lastGap)
-	return g.client.Do(request)
+	dialer := websocket.Dialer{Proxy: transport.Proxy, NetDialContext: feishuauth.Dial, HandshakeTimeout: app.Timeout}
+	conn, response, err := dialer.DialContext(ctx, address.String(), nil) //nolint:bodyclose // the dialer has read it
+	if err != nil && response != nil {
+		err = fmt.Errorf("%s: %s", cmp.Or(response.Header.Get("Handshake-Status"), response.Status), cmp.Or(response.Header.Get("Handshake-Msg"), "refused"))
+	}
+	if err != nil {
+		return nil, err
+	}
+	conn.SetReadLimit(maxFrame)
+	s := &socket{conn: conn}
+	s.service, _ = strconv.ParseUint(address.Query().Get("service_id"), 10, 31)
+	s.settings.Store(&wishes)
+	return s, nil
+}
+
+// askAddress returns an address that is good for one connection.
+func askAddress(ctx context.Context, transport http.RoundTripper, app feishuauth.App) (*url.URL, settings, error) {
+	body, _ := json.Marshal(struct{ AppID, AppSecret string }{app.ID, app.Secret}) //nolint:gosec // the secret is what is asked for
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(app.API, "/")+"/callback/ws/endpoint", bytes.NewReader(body))
+	if err != nil {
+		return nil, settings{}, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", larkcore.UserAgent(""))
+	client := http.Client{
+		Transport: transport, Timeout: app.Timeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // the request holds the secret
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, settings{}, err
+	}
+	defer response.Body.Close()
+	var reply struct {
+		Code int
+		Msg  string
+		Data struct {
+			URL          string
+			ClientConfig settings
+		}
+	}
+	_ = json.NewDecoder(io.LimitReader(response.Body, maxFrame)).Decode(&reply) // then there is no address
+	address, err := url.Parse(reply.Data.URL)
+	if response.StatusCode != http.StatusOK || reply.Code != 0 || err != nil || address.Host == "" {
+		return nil, settings{}, fmt.Errorf("%d: %s", cmp.Or(reply.Code, response.StatusCode), cmp.Or(reply.Msg, "no address was given"))
+	}
+	return address, reply.Data.ClientConfig, nil
+}
+
+// serve delivers events until the connection breaks or ctx ends.
+func (s *socket) serve(ctx context.Context, deliver func(Event)) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	context.AfterFunc(ctx, func() { _ = s.conn.Close() })
+	go func() {
+		for s.send(ping(s.service)); wait.For(ctx, s.settings.Load().pingEvery()) == nil; {
+			s.send(ping(s.service))
+		}
+	}()
+	for parts := (unfinished{}); ; {
+		_ = s.conn.SetReadDeadline(time.Now().Add(2*s.settings.Load().pingEvery() + grace))
+		_, message, err := s.conn.ReadMessage()
+		if err != nil {
+			return
+		}
+		switch f, err := parseFrame(message); {
+		case err != nil: // events are only hints
+		case f.headers["type"] == "pong":
+			if wishes := *s.settings.Load(); json.Unmarshal(f.payload, &wishes) == nil {
+				s.settings.Store(&wishes)
+			}
+		case f.headers["type"] == "event":
+			if payload, whole := parts.add(f); whole {
+				// One that makes no sense would not improve by coming again.
+				s.send(f.acknowledgement())
+				if event := parseEvent(payload); event.Document != "" {
+					deliver(event)
+				}
+			}
+		}
+	}
+}
+
+// send closes the connection if it fails, which ends serve.
+func (s *socket) send(message []byte) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	_ = s.conn.SetWriteDeadline(time.Now().Add(2 * grace))
+	if s.conn.WriteMessage(websocket.BinaryMessage, message) != nil {
+		_ = s.conn.Close()
+	}
 }
