@@ -103,18 +103,18 @@ func serveResolve(w http.ResponseWriter, r *http.Request, b Bundle) error {
 	case (c.Take == "") == (strings.TrimSpace(c.Text) == ""):
 		return fault.New(fault.Usage, "give either a side or a text that is not empty").WithHint("a file is deleted only through a plan")
 	}
-	return change(w, r, b, func(ctx context.Context, engine *syncer.Bundle) error {
+	return change(w, r, b, func(ctx context.Context, engine *syncer.Bundle) ([]string, error) {
 		d, err := dispute(r, engine)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if sideOf(d.Local).Hash != c.IfLocal || sideOf(d.Remote).Hash != c.IfRemote {
-			return fault.New(fault.Contended, "%s has changed since it was shown", d.Path).WithHint("look at it again")
+			return nil, fault.New(fault.Contended, "%s has changed since it was shown", d.Path).WithHint("look at it again")
 		}
 		resolution := syncer.Resolution{Path: d.Path, From: d.RemoteName, Take: c.Take, IfLocal: c.IfLocal, IfRemote: c.IfRemote}
 		if c.Take == "" {
 			if obstacle(d.Local, d.Remote) != "" {
-				return fault.New(fault.Usage, "%s cannot be edited in a browser", d.Path).WithHint("pick a side, or use wikisync resolve --with FILE")
+				return nil, fault.New(fault.Usage, "%s cannot be edited in a browser", d.Path).WithHint("pick a side, or use wikisync resolve --with FILE")
 			}
 			model := d.Local
 			if len(model) == 0 {
@@ -122,6 +122,6 @@ func serveResolve(w http.ResponseWriter, r *http.Request, b Bundle) error {
 			}
 			resolution.Content = savedLike(model, c.Text)
 		}
-		return engine.Resolve(ctx, resolution)
+		return []string{d.Path}, engine.Resolve(ctx, resolution)
 	})
 }

@@ -24,14 +24,13 @@ func serveRestore(w http.ResponseWriter, r *http.Request, b Bundle) error {
 	if asked.All == (asked.Path != "") {
 		return fault.New(fault.Usage, "say what to restore").WithHint("name one path, or ask for all")
 	}
-	return change(w, r, b, func(ctx context.Context, engine *syncer.Bundle) error {
+	return change(w, r, b, func(ctx context.Context, engine *syncer.Bundle) ([]string, error) {
 		if !asked.All {
 			if err := checkHeld(ctx, engine, asked.Path); err != nil {
-				return err
+				return nil, err
 			}
 		}
-		_, err := engine.Restore(ctx, []string{asked.Path})
-		return err
+		return engine.Restore(ctx, []string{asked.Path})
 	})
 }
 

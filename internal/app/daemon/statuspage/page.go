@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"io/fs"
 	"net/http"
+	"sync"
 
 	"github.com/wikisync/wikisync/internal/base/fault"
 	"github.com/wikisync/wikisync/internal/service/socket"
@@ -30,6 +31,9 @@ type Site struct {
 	ConfigError func() *syncer.Failure
 	// Secret is the daemon's token. It is never empty.
 	Secret func() string
+
+	// trackers has one for each bundle's Activity, which lasts as long as the daemon serves its folder.
+	trackers *sync.Map
 }
 
 // Bundle is one folder that the daemon serves.
@@ -43,6 +47,22 @@ type Bundle struct {
 	Sync func(context.Context) (syncer.Report, error)
 	// Use lends the engine to work, as a command would have it.
 	Use func(work func(*syncer.Bundle) error) error
+
+	tracker *tracker
+	// runStatus is Status as the daemon gave it. In a route, Status also knows what was done since the latest run.
+	runStatus func() socket.BundleStatus
+}
+
+// routes are those about the bundle that the query names, by pattern.
+type routes map[string]func(http.ResponseWriter, *http.Request, Bundle) error
+
+var bundleRoutes = routes{
+	"GET /page/bundle":   serveDetail,
+	"POST /page/sync":    serveSync,
+	"GET /page/outcome":  serveOutcome,
+	"GET /page/conflict": serveConflict,
+	"GET /page/side":     serveSide,
+	"POST /page/resolve": serveResolve,
 }
 
 // Handler serves / and all beneath /page/. With loopback it answers only to this machine's own names.
@@ -51,19 +71,13 @@ func (s Site) Handler(loopback bool) http.Handler {
 	assets, _ := fs.Sub(embedded, "assets")
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, assets, "index.html") })
 	mux.HandleFunc("GET /page/assets/{file}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, assets, r.PathValue("file")) })
-	for pattern, handle := range map[string]handler{
-		"POST /page/session": s.serveSession,
-		"GET /page/overview": s.serveOverview,
-		"GET /page/bundle":   s.withBundle(serveDetail),
-		"GET /page/history":  s.withBundle(serveHistory),
-		"GET /page/conflict": s.withBundle(serveConflict),
-		"GET /page/side":     s.withBundle(serveSide),
-		"POST /page/resolve": s.withBundle(serveResolve),
-		"POST /page/sync":    s.withBundle(serveSync),
-		"POST /page/restore": s.withBundle(serveRestore),
-		"POST /page/plan":    s.withBundle(servePlan),
-	} {
-		mux.Handle(pattern, s.guard(handle))
+	s.trackers = new(sync.Map)
+	mux.Handle("POST /page/session", s.guard(s.serveSession))
+	mux.Handle("GET /page/overview", s.guard(s.serveOverview))
+	for _, table := range []routes{bundleRoutes, fileRoutes} {
+		for pattern, handle := range table {
+			mux.Handle(pattern, s.guard(s.withBundle(handle)))
+		}
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, value := range map[string]string{
@@ -89,11 +103,18 @@ func (s Site) withBundle(handle func(http.ResponseWriter, *http.Request, Bundle)
 		name := r.URL.Query().Get("bundle")
 		for _, b := range s.Bundles() {
 			if b.Name == name {
-				return handle(w, r, b)
+				return handle(w, r, s.tracked(r.Context(), b))
 			}
 		}
 		return fault.New(fault.NotFound, "the daemon has no bundle named %q", name).WithHint("pick one from the list")
 	}
+}
+
+func (s Site) tracked(ctx context.Context, b Bundle) Bundle {
+	kept, _ := s.trackers.LoadOrStore(b.Activity, new(tracker))
+	b.tracker, b.runStatus = kept.(*tracker), b.Status
+	b.Status = func() socket.BundleStatus { return b.tracker.correct(ctx, b, b.runStatus()) }
+	return b
 }
 
 // read returns what work finds in the bundle.

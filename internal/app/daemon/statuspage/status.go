@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/wikisync/wikisync/internal/service/socket"
-	"github.com/wikisync/wikisync/ledger"
 	"github.com/wikisync/wikisync/syncer"
 )
 
@@ -34,10 +33,14 @@ func summarize(name string, status socket.BundleStatus) summary {
 	return s
 }
 
-func (s Site) serveOverview(w http.ResponseWriter, _ *http.Request) error {
+func (s Site) serveOverview(w http.ResponseWriter, r *http.Request) error {
 	bundles := []summary{}
 	for _, b := range s.Bundles() {
-		bundles = append(bundles, summarize(b.Name, b.Status()))
+		status := b.Status()
+		if status.LastError == nil { // else the line tells of that alone
+			status = s.tracked(r.Context(), b).Status()
+		}
+		bundles = append(bundles, summarize(b.Name, status))
 	}
 	return reply(w, struct {
 		Now         time.Time       `json:"now"`
@@ -53,10 +56,11 @@ func serveDetail(w http.ResponseWriter, _ *http.Request, b Bundle) error {
 		Now time.Time `json:"now"`
 		summary
 		Attention []syncer.Attention `json:"attention"`
+		Unsent    listed             `json:"unsent"`
 		Runs      []run              `json:"runs,omitempty"`
 		Calls     int                `json:"calls"`
 		Budget    int                `json:"budget"`
-	}{now, summarize(b.Name, status), mostPressing(status.Attention), runs, calls, b.Budget()})
+	}{now, summarize(b.Name, status), mostPressing(status.Attention), listOf(unsent(status.Report)), runs, calls, b.Budget()})
 }
 
 // mostPressing keeps a folder of missing files from pushing a conflict off the list.
@@ -67,21 +71,13 @@ func mostPressing(items []syncer.Attention) []syncer.Attention {
 	return first(sorted, maxItems)
 }
 
-// serveHistory reads the ledger, which outlasts a restart and knows what commands did.
-func serveHistory(w http.ResponseWriter, r *http.Request, b Bundle) error {
-	history, err := read(b, func(engine *syncer.Bundle) (syncer.History, error) { return engine.History(r.Context(), "", maxRuns) })
-	if err != nil {
-		return err
-	}
-	type entry struct {
-		ledger.Run
-		Total int `json:"total"`
-	}
-	entries := []entry{}
-	for _, past := range history.Runs {
-		total := len(past.Changes)
-		past.Changes = first(past.Changes, maxRunChanges)
-		entries = append(entries, entry{past, total})
-	}
-	return reply(w, entries)
+// listed is the first maxItems of some paths.
+type listed struct {
+	Paths []string `json:"paths"`
+	Total int      `json:"total"`
+}
+
+func listOf(paths []string) listed {
+	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
+	return listed{append([]string{}, first(paths, maxItems)...), len(paths)}
 }

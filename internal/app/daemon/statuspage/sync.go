@@ -10,34 +10,30 @@ import (
 	"github.com/wikisync/wikisync/syncer"
 )
 
-// outcome is how a run that the page asked for ended.
-type outcome struct {
-	Changes int             `json:"changes"`
-	Error   *syncer.Failure `json:"error,omitempty"`
-}
-
-func serveSync(w http.ResponseWriter, r *http.Request, b Bundle) error {
-	return reply(w, syncNow(r.Context(), b))
-}
-
-func syncNow(ctx context.Context, b Bundle) outcome {
-	report, err := b.Sync(ctx)
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = fault.New(fault.Timeout, "the remote has not answered yet").WithHint("the change is saved here, and is published when it does")
-	}
-	if err != nil {
-		return outcome{Error: syncer.FailureOf(err)}
-	}
-	return outcome{len(report.Changes), b.Status().LastError}
-}
-
 // How long a change waits for the run before it and the one after, and a reading for the remote.
 const lookWait, publishWait, readWait = 2 * time.Second, 5 * time.Second, 8 * time.Second
 
-// change does work between two runs: the first so that work is judged against
-// the remote as it is now, the second to publish it. If the remote is slow or out
-// of reach, work goes by what was last seen and a later run merges the rest.
-func change(w http.ResponseWriter, r *http.Request, b Bundle, work func(context.Context, *syncer.Bundle) error) error {
+func serveSync(w http.ResponseWriter, r *http.Request, b Bundle) error {
+	return publish(w, r, b, nil, publishWait)
+}
+
+// serveOutcome says how far an earlier action has got by now.
+func serveOutcome(w http.ResponseWriter, r *http.Request, b Bundle) error {
+	return replyOutcome(w, b, r.URL.Query().Get("id"))
+}
+
+func replyOutcome(w http.ResponseWriter, b Bundle, id string) error {
+	achieved, known := b.tracker.outcome(id, b)
+	if !known {
+		return fault.New(fault.NotFound, "the daemon no longer follows that action").WithHint("see the bundle's page")
+	}
+	return reply(w, achieved)
+}
+
+// change does work, which returns the paths that it saved, between two runs: the first so that
+// work is judged against the remote as it is now, the second to publish it. If the remote is slow
+// or out of reach, work goes by what was last seen and a later run merges the rest.
+func change(w http.ResponseWriter, r *http.Request, b Bundle, work func(context.Context, *syncer.Bundle) ([]string, error)) error {
 	looking, stop := context.WithTimeout(r.Context(), lookWait)
 	defer stop()
 	patience := publishWait
@@ -46,12 +42,21 @@ func change(w http.ResponseWriter, r *http.Request, b Bundle, work func(context.
 	} else if err != nil {
 		return err
 	}
-	if err := b.Use(func(engine *syncer.Bundle) error { return work(r.Context(), engine) }); err != nil {
+	saved, err := read(b, func(engine *syncer.Bundle) ([]string, error) { return work(r.Context(), engine) })
+	if err != nil {
 		return err
 	}
-	publishing, stop := context.WithTimeout(r.Context(), patience)
-	defer stop()
-	return reply(w, syncNow(publishing, b))
+	return publish(w, r, b, append([]string{}, saved...), patience)
+}
+
+// publish replies with the outcome when a run has ended, or when patience has.
+func publish(w http.ResponseWriter, r *http.Request, b Bundle, paths []string, patience time.Duration) error {
+	followed := b.tracker.follow(r.Context(), b, paths)
+	select {
+	case <-followed.ran:
+	case <-time.After(patience):
+	}
+	return replyOutcome(w, b, followed.id)
 }
 
 // promptly runs a reading that may need the remote, and gives up on a slow one. command does the same in a terminal.

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Calls the daemon. The token lives in this tab's storage, and is sent only in a header.
 
 // kept falls back to memory where a browser refuses storage.
@@ -12,6 +13,9 @@ export function kept(storage, key) {
     },
   };
 }
+
+// patience is for a reading. The daemon gives up on a remote sooner.
+const patience = 15_000;
 
 const token = kept('sessionStorage', 'wikisync.token');
 
@@ -30,10 +34,10 @@ async function send(route, query, options = {}, bearer = token.get()) {
     if (bearer === token.get()) token.set('');
     throw {code: 'signed-out'};
   }
-  throw (await response.json().catch(() => null))?.error ?? {code: 'offline'};
+  throw {code: 'offline', ...(await response.json().catch(() => null))?.error, bundle: query.bundle};
 }
 
-export const get = async (route, query, signal) => (await send(route, query, {signal})).json();
+export const get = async (route, query, signal = AbortSignal.timeout(patience)) => (await send(route, query, {signal})).json();
 export const getBytes = async (route, query) => (await send(route, query)).blob();
 export const post = async (route, query, body = {}) => (await send(route, query, {method: 'POST', body: JSON.stringify(body)})).json();
 

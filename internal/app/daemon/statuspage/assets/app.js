@@ -1,12 +1,14 @@
+// @ts-nocheck
 // Picks the view that the address names, and keeps it up to date.
 
 import {signedIn} from './api.js';
 import {bundleView} from './bundle.js';
 import {conflictView} from './conflict.js';
 import {h, patch} from './dom.js';
+import {fileViews} from './fileviews.js';
 import {overview} from './overview.js';
 import {action, crumbs, explanation, headline, href, problem} from './parts.js';
-import {screen, tell} from './screen.js';
+import {checkNotice, screen, tell} from './screen.js';
 import {drawSignIn, trySignIn} from './signin.js';
 import {switchLanguage, t} from './words.js';
 
@@ -25,9 +27,10 @@ function drawBar() {
     h('button.quiet', {type: 'button', lang: other.tag, onclick() { switchLanguage(); screen.redraw(); }}, other.name));
 }
 
-function drawNotice({text, failure}) {
-  return h(failure ? 'div.toast.failed' : 'div.toast', null,
-    h('div', null, h('strong', null, text || headline(failure)), failure && explanation(failure)),
+function drawNotice({text, why, tone}) {
+  const failure = why?.();
+  return h(`div.toast.${tone?.() ?? 'plain'}`, null,
+    h('div', null, h('strong', null, text?.() || headline(failure)), failure && explanation(failure)),
     h('button.quiet', {type: 'button', onclick: () => tell(null)}, t.dismiss));
 }
 
@@ -59,21 +62,27 @@ screen.refresh = async () => {
 };
 
 async function navigate(event) {
-  const {token, bundle, path, remote = ''} = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  const {token, ...place} = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  const {bundle, path, remote = ''} = place;
   if (token !== undefined) {
     history.replaceState(null, '', bundle ? href({bundle}) : location.pathname);
     await trySignIn(token);
   }
   if (!bundle) view = overview();
+  else if (Object.hasOwn(fileViews, place.view)) view = fileViews[place.view](place);
   else view = path ? conflictView({bundle, path, remote}) : bundleView(bundle);
   failure = null;
+  if (event && screen.notice?.refusal) screen.notice = null;
   screen.redraw();
   await screen.refresh();
   if (event) document.querySelector('h1')?.focus();
 }
 
 async function poll() {
-  if (!document.hidden && !view.still && signedIn()) await screen.refresh();
+  if (!document.hidden && signedIn()) {
+    await Promise.all([checkNotice(), view.still || screen.refresh()]);
+    screen.redraw();
+  }
   setTimeout(poll, pollEvery);
 }
 

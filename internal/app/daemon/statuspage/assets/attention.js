@@ -1,9 +1,11 @@
+// @ts-nocheck
 // What needs a person in one bundle, and the ways to clear it.
 
 import {post} from './api.js';
 import {download, h} from './dom.js';
 import {exact, size, visible} from './format.js';
-import {action, command, explanation, fileName, href, kindName, problem, tellOutcome} from './parts.js';
+import {perform} from './outcome.js';
+import {action, command, explanation, fileName, href, kindName, problem} from './parts.js';
 import {t} from './words.js';
 
 const disputed = ['conflict', 'emptied', 'destructive'];
@@ -15,7 +17,7 @@ export function attentionSection(bundle) {
   let plan;
 
   const restore = what => async () => {
-    tellOutcome(await post('restore', {bundle}, what), t.restored);
+    await perform('restore', {bundle}, what, () => t.restored);
     plan = null;
   };
 

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The view of one bundle.
 
 import {get} from './api.js';

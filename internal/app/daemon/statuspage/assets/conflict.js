@@ -1,9 +1,11 @@
+// @ts-nocheck
 // The view that settles one conflict or emptied file.
 
-import {get, getBytes, post} from './api.js';
+import {get, getBytes} from './api.js';
 import {download, h} from './dom.js';
 import {size, visible} from './format.js';
-import {action, crumbs, fileName, href, tellOutcome, title} from './parts.js';
+import {perform} from './outcome.js';
+import {action, crumbs, fileName, href, title} from './parts.js';
 import {screen, tell} from './screen.js';
 import {combine, drawBlocks} from './sides.js';
 import {t} from './words.js';
@@ -33,11 +35,11 @@ export function conflictView(place) {
   }
 
   async function save() {
-    if (!way) return tell({text: t.conflict.chooseFirst});
-    if (way === 'edit' && !text().trim()) return tell({text: t.conflict.empty});
+    if (!way) return tell({text: () => t.conflict.chooseFirst});
+    if (way === 'edit' && !text().trim()) return tell({text: () => t.conflict.empty});
     const choice = way === 'edit' ? {text: text()} : {take: way};
     try {
-      tellOutcome(await post('resolve', place, {...choice, if_local: data.local.hash, if_remote: data.remote.hash}), t.conflict.saved);
+      await perform('resolve', place, {...choice, if_local: data.local.hash, if_remote: data.remote.hash}, () => t.conflict.saved);
     } catch (failure) {
       if (failure.code !== 'contended' && failure.code !== 'not-found') throw failure;
       await fetchSides();

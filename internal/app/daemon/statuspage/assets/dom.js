@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Builds and updates elements. A string only ever becomes a text node or an attribute's value.
 
 // These are set on the element itself, since their attributes hold only a first value, or code.

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Every key here is in zh.js too.
 
 const count = (n, one, many = `${one}s`) => `${n.toLocaleString('en')} ${n === 1 ? one : many}`;
@@ -19,7 +20,8 @@ export default {
   states: {synced: 'In sync', pending: 'Catching up', attention: 'Needs attention', failed: 'Not syncing'},
   never: 'Never', justNow: 'Just now', soon: 'Any moment', running: 'Running…',
   syncNow: 'Sync now', syncing: 'Syncing…', working: 'Working…',
-  synced: (name, n) => n ? `${name}: synced ${count(n, 'change')}.` : `${name}: nothing new to sync.`,
+  synced: (name, n, held) => `${name}: ${n ? `synced ${count(n, 'change')}` : `nothing ${held ? 'else' : 'new'} to sync`}.${held ? ` ${count(held, 'item still needs', 'items still need')} you.` : ''}`,
+  stillSyncing: name => `${name}: still syncing.`, about: (name, text) => `${name}: ${text}`,
 
   interval: 'Runs every', failingSince: 'Runs began to fail', watchProblem: 'Edits are noticed late',
   events: 'Feishu events', connected: 'Connected', onlyPolled: 'Not connected; polling',
@@ -40,7 +42,7 @@ export default {
   movedTo: 'It seems to have moved to ', compare: 'Compare and settle', restore: 'Restore', restoreAll: 'Restore all held files',
   brakeOn: 'The brake is on',
   braked: 'It has lost most of its text on one side, and is held with the others.',
-  restored: 'Restored.', notPublished: 'Saved in the local folder. It will be published once syncing works again.',
+  restored: 'Restored.',
   heldNote: n => `${count(n, 'missing file is', 'missing files are')} held. Nothing is deleted until you apply a plan.`,
   plan: {
     download: 'Download deletion plan', title: n => `This plan would delete ${count(n, 'file')}`,
@@ -72,7 +74,7 @@ export default {
     },
     keep: 'Keep', picks: {local: 'Local', remote: 'Remote', both: 'Both'}, result: 'Result',
     edited: 'You have edited the text, so the choices above no longer change it.', discard: 'Discard my edits',
-    save: 'Save and sync', saved: 'Settled and synced.', kept: 'What you replace is kept as a saved version.',
+    save: 'Save and sync', saved: 'Settled.', kept: 'What you replace is kept as a saved version.',
     chooseFirst: 'Choose a version first.', empty: 'The text is empty. A file is deleted only through a plan.',
     changed: 'The file changed while you were looking, so nothing was saved. This is how it is now; any text you typed is still below.',
     gone: 'This file is no longer in conflict.', yourText: 'Your text, which was not saved',

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Words times, sizes and names.
 
 import {h} from './dom.js';

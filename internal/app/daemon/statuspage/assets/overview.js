@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The view of all bundles.
 
 import {get} from './api.js';

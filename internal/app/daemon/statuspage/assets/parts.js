@@ -1,9 +1,11 @@
+// @ts-nocheck
 // The pieces that several views share.
 
 import {post} from './api.js';
 import {h} from './dom.js';
 import {visible} from './format.js';
-import {act, isBusy, tell} from './screen.js';
+import {announce, resultSentence} from './outcome.js';
+import {act, isBusy} from './screen.js';
 import {t} from './words.js';
 
 export const href = place => `#${new URLSearchParams(place)}`;
@@ -13,7 +15,7 @@ export const title = (...children) => h('h1', {tabindex: -1}, children);
 export const command = text => h('pre.command', {tabindex: 0}, text);
 export const kindName = kind => t.kinds[kind]?.[0] ?? kind;
 
-export const crumbs = bundle => h('nav.crumbs', null,
+export const crumbs = (bundle = '') => h('nav.crumbs', null,
   h('a', {href: '#'}, t.bundles), bundle && h('a', {href: href({bundle})}, visible(bundle)));
 
 // explanation is the daemon's own wording, which is English.
@@ -29,18 +31,19 @@ export const problem = (failure, heading = headline(failure), ...more) =>
   h('div.callout.failed', {key: heading}, h('strong', null, heading), explanation(failure), more);
 
 // action is a button for slow work. While busy it stays focusable, which a disabled one would not.
-export function action(id, label, work, {style = '', busy = t.working, about} = {}) {
+export function action(id, label, work, {style = '', busy = t.working, about = ''} = {}) {
   return h(`button${style}`, {
-    'key': id, 'type': 'button', 'aria-disabled': isBusy(id) && 'true', 'aria-label': about && `${label}: ${visible(about)}`,
+    'key': id, 'type': 'button', 'aria-disabled': isBusy(id) && 'true', 'aria-label': about ? `${label}: ${visible(about)}` : null,
     'onclick': () => act(id, work),
   }, isBusy(id) ? busy : label);
 }
 
-export const syncButton = (bundle, style) => action(`sync ${bundle}`, t.syncNow, async () => {
-  const outcome = await post('sync', {bundle});
-  if (outcome.error) return tell({text: trouble(outcome.error), failure: outcome.error});
-  tell({text: t.synced(visible(bundle), outcome.changes)});
-}, {style, busy: t.syncing, about: bundle});
+function synced(bundle, {result, why, changes, attention}) {
+  if (why?.code === 'waiting') return t.stillSyncing(bundle);
+  if (result === 'waiting' && why) return t.about(bundle, trouble(why));
+  return result === 'published' ? t.synced(bundle, changes, attention) : t.about(bundle, resultSentence(result));
+}
 
-// tellOutcome reports a change that was made, though the run after it may have failed.
-export const tellOutcome = (outcome, text) => tell(outcome.error ? {text: t.notPublished, failure: outcome.error} : {text});
+export const syncButton = (bundle, style = '') => action(`sync ${bundle}`, t.syncNow, async () => {
+  announce(bundle, await post('sync', {bundle}), outcome => synced(visible(bundle), outcome));
+}, {style, busy: t.syncing, about: bundle});

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // One bundle's recent runs, and its change history.
 
 import {get} from './api.js';

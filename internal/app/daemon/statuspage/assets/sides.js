@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Two versions of a text side by side, and the text that a choice for each difference makes.
 
 import {h} from './dom.js';

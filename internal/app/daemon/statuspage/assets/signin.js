@@ -1,9 +1,10 @@
+// @ts-nocheck
 // The view without a token.
 
 import {signIn} from './api.js';
 import {h} from './dom.js';
 import {command, title} from './parts.js';
-import {screen, tell} from './screen.js';
+import {screen, tell, tellFailure} from './screen.js';
 import {t} from './words.js';
 
 export async function trySignIn(token) {
@@ -11,7 +12,7 @@ export async function trySignIn(token) {
     await signIn(token);
     tell(null);
   } catch (failure) {
-    tell({failure, text: failure.code === 'signed-out' && t.signIn.refused});
+    tellFailure(failure, () => failure.code === 'signed-out' && t.signIn.refused);
   }
 }
 

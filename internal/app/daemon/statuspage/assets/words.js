@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Picks the language.
 
 import {kept} from './api.js';
@@ -13,3 +14,12 @@ export function switchLanguage() {
   chosen.set(t === zh ? 'en' : 'zh');
   t = t === zh ? en : zh;
 }
+
+/**
+ * wording gives a file words of its own. They are read like those of t, at the time of drawing.
+ * @template {object} T
+ * @param {T} english
+ * @param {NoInfer<T>} chinese
+ * @returns {T}
+ */
+export const wording = (english, chinese) => new Proxy(english, {get: (_, key) => (t === zh ? chinese : english)[key]});

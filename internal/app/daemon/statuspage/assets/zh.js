@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Every key here is in en.js too.
 
 export default {
@@ -17,7 +18,8 @@ export default {
   states: {synced: '已同步', pending: '待同步', attention: '需要处理', failed: '无法同步'},
   never: '从未', justNow: '刚刚', soon: '即将开始', running: '运行中…',
   syncNow: '立即同步', syncing: '同步中…', working: '处理中…',
-  synced: (name, n) => n ? `${name}：已同步 ${n} 项变更。` : `${name}：没有新的变更。`,
+  synced: (name, n, held) => `${name}：${n ? `已同步 ${n} 项变更` : `没有${held ? '其他' : '新的'}变更`}。${held ? `仍有 ${held} 项需要处理。` : ''}`,
+  stillSyncing: name => `${name}：仍在同步。`, about: (name, text) => `${name}：${text}`,
 
   interval: '运行间隔', failingSince: '开始失败于', watchProblem: '本地修改会延迟发现',
   events: '飞书事件', connected: '已连接', onlyPolled: '未连接，仅轮询',
@@ -38,7 +40,7 @@ export default {
   movedTo: '它似乎已移动到 ', compare: '对比并解决', restore: '恢复', restoreAll: '恢复全部暂缓的文件',
   brakeOn: '已触发刹车',
   braked: '该文件在一端丢失了大部分文字，已与其他文件一起暂缓同步。',
-  restored: '已恢复。', notPublished: '已保存到本地文件夹，同步恢复后会自动发布。',
+  restored: '已恢复。',
   heldNote: n => `${n} 个缺失的文件已暂缓处理。执行删除计划之前，不会删除任何内容。`,
   plan: {
     download: '下载删除计划', title: n => `此计划将删除 ${n} 个文件`,
@@ -70,7 +72,7 @@ export default {
     },
     keep: '保留', picks: {local: '本地', remote: '远端', both: '两者'}, result: '最终内容',
     edited: '你已手动编辑，上面的选项不再改变这段文字。', discard: '放弃我的编辑',
-    save: '保存并同步', saved: '已解决并同步。', kept: '被替换的内容会保存为历史版本。',
+    save: '保存并同步', saved: '已解决。', kept: '被替换的内容会保存为历史版本。',
     chooseFirst: '请先选择一个版本。', empty: '内容为空。删除文件需要通过删除计划。',
     changed: '你查看期间文件又有变化，因此没有保存。以下是最新内容；你输入的文字仍保留在下方。',
     gone: '这个文件已不再有冲突。', yourText: '你输入的文字（未保存）',

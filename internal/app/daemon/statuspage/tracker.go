@@ -1,0 +1,113 @@
+package statuspage
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/wikisync/wikisync/internal/service/socket"
+	"github.com/wikisync/wikisync/syncer"
+)
+
+const (
+	// maxActions are followed in each bundle.
+	maxActions = 500
+	// A look at the folder gets folderWait, and is not repeated until restFactor times its cost has passed.
+	folderWait = 2 * time.Second
+	restFactor = 10
+)
+
+// tracker follows what the page has done in one bundle until it is published, and
+// looks at the folder while the daemon's latest run cannot tell how things stand.
+type tracker struct {
+	mu      sync.Mutex
+	actions []*action // newest last
+
+	looking   sync.Mutex
+	look      *syncer.Report
+	lookUntil time.Time
+}
+
+// action is one thing that a person did. It has nil paths if that was to ask for a run.
+type action struct {
+	id    string
+	paths []string
+	// ended is when the first run after saved did, having moved changes. Then ran is closed.
+	saved, ended time.Time
+	changes      int
+	ran          chan struct{}
+}
+
+// follow asks for the run that publishes paths, and outlasts the request.
+func (t *tracker) follow(ctx context.Context, b Bundle, paths []string) *action {
+	a := &action{id: rand.Text(), paths: paths, saved: time.Now(), ran: make(chan struct{})}
+	t.looking.Lock()
+	t.look, t.lookUntil = nil, time.Time{}
+	t.looking.Unlock()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.actions = append(t.actions[max(0, len(t.actions)-maxActions+1):], a)
+	go func() {
+		report, _ := b.Sync(context.WithoutCancel(ctx)) // it fails only when the bundle stops
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		a.changes, a.ended = len(report.Changes), time.Now()
+		close(a.ran)
+	}()
+	return a
+}
+
+// outcome returns false for an action that is forgotten.
+func (t *tracker) outcome(id string, b Bundle) (outcome, bool) {
+	t.mu.Lock()
+	i := slices.IndexFunc(t.actions, func(a *action) bool { return a.id == id })
+	if i < 0 {
+		t.mu.Unlock()
+		return outcome{}, false
+	}
+	a := *t.actions[i]
+	t.mu.Unlock()
+	status := b.runStatus() // read after the action, so that it is no older than the run
+	result, why := judge(a.paths, !a.ended.IsZero(), status)
+	return outcome{id, result, why, len(a.paths), a.changes, len(status.Attention)}, true
+}
+
+// unconfirmed returns the paths that were saved since a run last reached every remote.
+func (t *tracker) unconfirmed(status socket.BundleStatus) (paths []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, a := range t.actions {
+		if a.ended.IsZero() || status.LastSuccess == nil || status.LastSuccess.Before(a.saved) {
+			paths = append(paths, a.paths...)
+		}
+	}
+	return paths
+}
+
+// correct brings a status up to date with what has been done in the folder since a run last reached every remote.
+func (t *tracker) correct(ctx context.Context, b Bundle, status socket.BundleStatus) socket.BundleStatus {
+	saved := t.unconfirmed(status)
+	if status.LastError == nil && len(status.Waiting)+len(saved) == 0 {
+		return status
+	}
+	return corrected(status, t.lookAtFolder(ctx, b), saved)
+}
+
+// lookAtFolder returns what a run would do if the remotes were as last seen, or nil if that cannot be told.
+func (t *tracker) lookAtFolder(ctx context.Context, b Bundle) *syncer.Report {
+	t.looking.Lock()
+	defer t.looking.Unlock()
+	if began := time.Now(); began.After(t.lookUntil) {
+		ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), folderWait)
+		defer stop()
+		report, err := read(b, func(engine *syncer.Bundle) (syncer.Report, error) {
+			return engine.Sync(ctx, syncer.Request{DryRun: true, Offline: true})
+		})
+		if t.look, t.lookUntil = &report, time.Now().Add(restFactor*time.Since(began)); err != nil {
+			t.look = nil
+		}
+	}
+	return t.look
+}
