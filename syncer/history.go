@@ -185,7 +185,7 @@ func (b *Bundle) find(ctx context.Context, request ShowRequest) (found history.F
 	show := func(r *run) error {
 		_, moves, err := r.appliedPlans(paths[0])
 		if r.connectUnlessOffline(); err == nil && request.Version != "" {
-			found, err = r.history.TextOf(paths[0], request.Version, moves)
+			found, err = r.history.TextNamed(paths[0], request.Version, moves)
 		} else if err == nil {
 			found, err = r.history.TextAt(paths[0], request.At, moves)
 		}

@@ -155,7 +155,7 @@ func (r *run) finishMoves() error {
 
 // confirmMoves writes the record of the held moves. A pass carries it out, as it does an observed move's.
 func (r *run) confirmMoves(request MoveRequest) (result MoveResult, err error) {
-	survey, err := r.surveyFor(Request{})
+	survey, err := r.surveyHolds()
 	if err != nil {
 		return result, err
 	}

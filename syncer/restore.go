@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
-	"github.com/wikisync/wikisync/ledger"
 	"github.com/wikisync/wikisync/syncer/internal/journal"
+	"github.com/wikisync/wikisync/syncer/internal/plans"
 	"github.com/wikisync/wikisync/syncer/internal/remote"
 	"github.com/wikisync/wikisync/syncer/internal/restore"
 )
@@ -56,7 +56,7 @@ func (b *Bundle) RestoreVersion(ctx context.Context, path, id string) error {
 		return err
 	}
 	return b.use(ctx, anyFolder, offline, func(r *run) error {
-		return r.finish("restore", r.restorer().Versions([]ledger.Version{{Path: bundlepath.Normal(path), Mode: found.Mode, Content: found.Content}}))
+		return r.finish("restore", r.restorer().Version(ctx, bundlepath.Normal(path), found))
 	})
 }
 
@@ -67,11 +67,20 @@ func (r *run) restore(roots []string) error {
 	if len(r.targets) == 0 {
 		return r.restorer().Within(roots, nil)
 	}
-	survey, err := r.surveyFor(Request{})
+	survey, err := r.surveyHolds()
 	if err != nil {
 		return err
 	}
 	return r.restorer().Within(roots, survey.Sides)
+}
+
+// surveyHolds is the survey of a command that ends holds.
+func (r *run) surveyHolds() (plans.Survey, error) {
+	survey, err := r.surveyFor(Request{})
+	if err == nil {
+		err = restore.KeepSeen(r.ctx, survey.Sides)
+	}
+	return survey, err
 }
 
 func (r *run) restorer() *restore.Stage { return restore.New(r.installer, r.indexer) }

@@ -2,11 +2,16 @@
 package restore
 
 import (
+	"context"
 	"slices"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/digest"
+	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/internal/base/seen"
 	"github.com/wikisync/wikisync/ledger"
 	"github.com/wikisync/wikisync/syncer/internal/decide"
+	"github.com/wikisync/wikisync/syncer/internal/history"
 	"github.com/wikisync/wikisync/syncer/internal/index"
 	"github.com/wikisync/wikisync/syncer/internal/install"
 	"github.com/wikisync/wikisync/syncer/internal/journal"
@@ -53,7 +58,7 @@ func (s *Stage) Within(roots []string, surveyed []remote.Surveyed) error {
 	}
 	indexes, err := s.indexer.Relist(pathsOf(versions), nil)
 	if err == nil {
-		err = s.journal.InChunks(versions, s.Versions)
+		err = s.journal.InChunks(versions, func(chunk []ledger.Version) error { return s.bringBack(chunk, nil) })
 	}
 	if err != nil {
 		return err
@@ -61,8 +66,20 @@ func (s *Stage) Within(roots []string, surveyed []remote.Surveyed) error {
 	return s.install.All(indexes...)
 }
 
-// Versions brings back saved versions whose content is loaded.
-func (s *Stage) Versions(versions []ledger.Version) error { return s.bringBack(versions, nil) }
+// Version brings back an earlier text of path.
+func (s *Stage) Version(ctx context.Context, path string, found history.Found) error {
+	if found.Content == nil {
+		return fault.New(fault.NotFound, "%s did not exist before that edit", path).WithHint("a file is deleted only through a plan")
+	}
+	var now digest.Hash
+	if entry := s.tree.Look(path); entry.Present {
+		now = entry.Hash
+	}
+	if err := seen.CheckContent(ctx, path, now); err != nil {
+		return err
+	}
+	return s.bringBack([]ledger.Version{{Path: path, Mode: found.Mode, Content: found.Content}}, nil)
+}
 
 // unfilteredFirst lets a listing come back from a remote that has all of it, if there is one.
 func unfilteredFirst(surveyed []remote.Surveyed) []remote.Surveyed {
