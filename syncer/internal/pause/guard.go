@@ -58,7 +58,7 @@ func (s Switch) guardOnce(ctx context.Context, of *session.Session, work func(co
 
 // watch returns when done is closed, or else calls stop once the bundle is paused.
 func (s Switch) watch(done <-chan struct{}, stop func()) {
-	tick := time.NewTicker(checkEvery)
+	began, tick := time.Now(), time.NewTimer(checkEvery)
 	defer tick.Stop()
 	for {
 		select {
@@ -69,6 +69,7 @@ func (s Switch) watch(done <-chan struct{}, stop func()) {
 				stop()
 				return
 			}
+			tick.Reset(min(max(time.Since(began)/10, checkEvery), checkAtLeast))
 		}
 	}
 }

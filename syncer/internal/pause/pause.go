@@ -29,6 +29,8 @@ const (
 
 	// checkEvery is how often a sync looks for the note, and Set for the end of the syncs.
 	checkEvery = 25 * time.Millisecond
+	// checkAtLeast is what that slows to in a sync that has lasted some seconds.
+	checkAtLeast = 250 * time.Millisecond
 	// stopLimit is how long Set waits for them.
 	stopLimit = 10 * time.Second
 )
