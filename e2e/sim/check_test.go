@@ -309,15 +309,16 @@ func (w *world) checkIdle() {
 	}
 }
 
-// ledgerHead returns the two pages of which every commit rewrites one.
-func (r *replica) ledgerHead() string {
+// ledgerHead returns what is in use of the two pages of which every commit rewrites one.
+func (r *replica) ledgerHead() (head [2][128]byte) {
 	file, err := os.Open(r.real(ledgerFile))
 	must(err)
 	defer file.Close()
-	head := make([]byte, 2*table.PageSize)
-	_, err = file.Read(head)
-	must(err)
-	return string(head)
+	for page := range head {
+		_, err = file.ReadAt(head[page][:], int64(page)*table.PageSize)
+		must(err)
+	}
+	return head
 }
 
 // checkSaved wants all that wikisync displaced to be in `wikisync history`.
@@ -334,7 +335,7 @@ func (w *world) checkSaved() {
 			return err
 		}))
 		for lost := range r.displaced {
-			w.failf("unsaved", "%s replaced %s %s without saving it", r.name, lost.path, summary(lost.path, w.contents[lost.hash]))
+			w.failf("unsaved", "%s replaced %s %s without saving it", r.name, lost.path, summary{lost.path, w.contents[lost.hash]})
 		}
 	}
 }

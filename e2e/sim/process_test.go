@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -65,7 +66,7 @@ func (o opened) Root() *os.Root { return o.folder.Root() }
 
 // reach runs the steps that wait for this moment.
 func (p *process) reach(when, op, path string) {
-	if p.dead || len(p.command.inside) == 0 {
+	if p.dead || !slices.ContainsFunc(p.command.inside, func(s step) bool { return s.at.op == op && s.at.when == when }) {
 		return
 	}
 	p.counts[point{when: when, op: op}]++
@@ -268,7 +269,9 @@ func (p *process) Move(from, to string) error {
 		p.countWrite(inBundle)
 		err := p.link(to, []string{from}, p.live[from])
 		if err == nil && within(to, versionsDir) {
-			must(os.RemoveAll(p.real(from)))
+			if within(from, versionsDir) {
+				must(os.RemoveAll(p.real(from)))
+			}
 			must(os.WriteFile(p.real(to), []byte(p.live[to].content), 0o666))
 		}
 		return err

@@ -124,7 +124,7 @@ func (w *world) watchBranch(git *remote, by string) {
 		if before, existed := old.files[path]; existed && before == content {
 			continue
 		}
-		w.logf("the branch now has %s %s", path, summary(path, content))
+		w.logf("the branch now has %s %s", path, summary{path, content})
 		w.contents[hashOf(content)] = content
 		for _, f := range w.fates(path, content) {
 			f.published, f.dropped = true, nil

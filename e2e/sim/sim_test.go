@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -21,7 +22,9 @@ func TestMain(m *testing.M) {
 	runtime.GOMAXPROCS(1)
 	// A fixed ceiling, since pools keep closed ledgers for one collection: paced by the live heap, memory would snowball.
 	debug.SetGCPercent(-1)
-	debug.SetMemoryLimit(300 << 20)
+	debug.SetMemoryLimit(100 << 20)
+	// The machine's own Git settings are no part of a history.
+	must(errors.Join(os.Setenv("GIT_CONFIG_NOSYSTEM", "1"), os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)))
 	os.Exit(m.Run())
 }
 
@@ -44,6 +47,7 @@ func play(t *testing.T, h history, trace io.Writer, tally map[string]int) (resul
 		dir = t.TempDir()
 	}
 	defer os.RemoveAll(dir)
+	must(os.Setenv("GIT_CEILING_DIRECTORIES", dir))
 	synctest.Test(t, func(t *testing.T) {
 		defer func() {
 			if cause := recover(); cause != nil {
@@ -66,16 +70,18 @@ func play(t *testing.T, h history, trace io.Writer, tally map[string]int) (resul
 func TestSeededHistories(t *testing.T) {
 	first, count := setting(t, "WIKISYNC_SIM_SEED", 1), setting(t, "WIKISYNC_SIM_COUNT", 300)
 	tally, failures := map[string]int{}, setting(t, "WIKISYNC_SIM_FAILURES", 1)
-	onlyLossy := setting(t, "WIKISYNC_SIM_LOSSY", 0) > 0
+	wanted, played := strings.Fields(os.Getenv("WIKISYNC_SIM_WITH")), 0
 	for seed := first; seed < first+count; seed++ {
-		if onlyLossy && !generate(seed).lossy {
+		h := generate(seed)
+		if slices.ContainsFunc(wanted, func(word string) bool { return !strings.Contains(h.String(), word) }) {
 			continue
 		}
-		found := play(t, generate(seed), nil, tally)
+		played++
+		found := play(t, h, nil, tally)
 		if found == nil {
 			continue
 		}
-		shortest := shrink(generate(seed), func(h history) bool {
+		shortest := shrink(h, func(h history) bool {
 			again := play(t, h, nil, map[string]int{})
 			if again == nil || again.kind != found.kind {
 				return false
@@ -88,8 +94,10 @@ func TestSeededHistories(t *testing.T) {
 			return
 		}
 	}
-	t.Logf("%d histories from seed %d: %v", count, first, tally)
-	if count >= 300 && !onlyLossy {
+	t.Logf("%d histories from seed %d: %v", played, first, tally)
+	if played == 0 {
+		t.Errorf("no history has %q", wanted)
+	} else if count >= 300 && len(wanted) == 0 {
 		checkVariety(t, tally)
 	}
 }
@@ -127,8 +135,9 @@ func TestPinnedHistories(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			var trace strings.Builder
-			if found := play(t, h, &trace, map[string]int{}); found != nil {
+			if found := play(t, h, nil, map[string]int{}); found != nil {
+				var trace strings.Builder
+				play(t, h, &trace, map[string]int{})
 				t.Errorf("%s\n%s", found, &trace)
 			}
 		})

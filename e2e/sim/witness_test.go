@@ -2,6 +2,7 @@ package sim
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -117,7 +118,10 @@ func (w *witness) failf(kind, format string, args ...any) {
 	}
 }
 
-func hashOf(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
+func hashOf(content string) string {
+	sum := sha256.Sum256([]byte(content))
+	return hex.EncodeToString(sum[:])
+}
 
 // acceptedFromGit is the author of a record of what was done in Git.
 const acceptedFromGit = `"accepted from git"`
@@ -225,7 +229,7 @@ func (w *world) watchRemote(r *remote, by string) {
 // watchWritten sees path get a new content on a remote.
 func (w *world) watchWritten(r *remote, by, path, content string) {
 	old, existed := r.files[path]
-	w.logf("%s now has %s %s", r.name, path, summary(path, content))
+	w.logf("%s now has %s %s", r.name, path, summary{path, content})
 	w.contents[hashOf(content)] = content
 	for _, f := range w.fates(path, content) {
 		f.published, f.merged = true, f.merged || r.name == "git"

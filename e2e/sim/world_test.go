@@ -324,7 +324,7 @@ func (r *replica) run(s step, command func(context.Context) error) error {
 func (w *world) dump() {
 	show := func(name string, files map[string]string) {
 		for _, path := range slices.Sorted(maps.Keys(files)) {
-			w.logf("%s has %s %s", name, path, summary(path, files[path]))
+			w.logf("%s has %s %s", name, path, summary{path, files[path]})
 		}
 	}
 	for _, r := range w.replicas {
@@ -336,7 +336,11 @@ func (w *world) dump() {
 	show("the branch", w.branch.files)
 }
 
-func summary(path, content string) string {
+// summary is a file as a trace shows it. Most histories have no trace, and never work it out.
+type summary struct{ path, content string }
+
+func (s summary) String() string {
+	path, content := s.path, s.content
 	if within(path, recordsDir) || within(path, movesDir) {
 		return strings.Join(regexp.MustCompile(`"(by|path|from|to|record)": .*|"revokes"`).FindAllString(content, -1), " ")
 	}
