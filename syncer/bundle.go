@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/base/fleet"
 	"github.com/wikisync/wikisync/syncer/internal/remote"
 	"github.com/wikisync/wikisync/syncer/internal/session"
 )
@@ -49,6 +50,8 @@ type Options struct {
 	// can come, else why they cannot, and last context.Canceled. Neither may block.
 	Announced func()
 	Listening func(remote string, problem error)
+	// Fleet is how the wikisync program shares a bridge among nodes. Without it, a folder that is in a fleet syncs with its first remote alone.
+	Fleet fleet.Seat
 }
 
 // Bundle is a folder and its remotes. Its methods may be called from any goroutine

@@ -1,0 +1,64 @@
+// Package fleet is the contract between the engine and what chooses, among several nodes, the one that bridges a bundle.
+package fleet
+
+import (
+	"context"
+	"errors"
+)
+
+// Seat is one node's place in the fleet of one bundle.
+type Seat interface {
+	// Term returns the term in which the node is active. Otherwise its error, which says why, makes the node a standby.
+	// The engine asks before each run that uses the remotes, and only if the bundle has several.
+	Term(ctx context.Context) (Term, error)
+}
+
+// Term is one unbroken time for which a node is active. Its methods are safe from any goroutine.
+type Term interface {
+	// ID is the same in every process of the node, and differs from that of every other term.
+	ID() string
+	// Check fails, for good, once another node may be active. It makes no call.
+	Check() error
+	// Nodes is how many nodes share the rate and the budget of a remote. It makes no call.
+	Nodes() int
+	// Load returns all that the bundle's active nodes have stored.
+	Load(ctx context.Context) (map[string][]byte, error)
+	// Store writes pairs in order, each only while the term lasts. After an error, any first few may have been written.
+	Store(ctx context.Context, pairs []Pair) error
+}
+
+// Pair is something for the next active node. A nil Value removes the key.
+type Pair struct {
+	Key   string
+	Value []byte
+}
+
+// Alone is the Seat of a bundle that is known to be in no fleet. A folder that was in one leaves it.
+var Alone Seat = alone{}
+
+type alone struct{}
+
+func (alone) Term(context.Context) (Term, error) { return nil, errors.ErrUnsupported }
+
+type termKey struct{}
+
+// During returns the context for the calls to a bridged remote.
+func During(ctx context.Context, term Term) context.Context {
+	return context.WithValue(ctx, termKey{}, term)
+}
+
+// Check is that of the term which ctx was given, if any. A backend calls it as late as it can before each write.
+func Check(ctx context.Context) error {
+	if term, ok := ctx.Value(termKey{}).(Term); ok {
+		return term.Check()
+	}
+	return nil
+}
+
+// Nodes is that of the term which ctx was given, or 1.
+func Nodes(ctx context.Context) int {
+	if term, ok := ctx.Value(termKey{}).(Term); ok {
+		return max(term.Nodes(), 1)
+	}
+	return 1
+}
