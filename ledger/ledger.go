@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/base/fault"
 	"github.com/wikisync/wikisync/internal/store/archive"
 	"github.com/wikisync/wikisync/internal/store/disk"
@@ -45,6 +46,11 @@ type Ledger struct {
 	Moments table.Table[time.Time]
 	// Losses are the files that have lately lost their text, or that the brake holds.
 	Losses table.Table[rows.Loss]
+	// Member has one row, under the empty key, while the folder is in a fleet. Outbox is what it has yet to store there;
+	// an empty value removes its key. Carried has the hashes of the files that hold only a bridged remote's edit.
+	Member  table.Table[rows.Member]
+	Outbox  table.Table[[]byte]
+	Carried table.Table[[]digest.Hash]
 
 	runs  table.Table[Run]
 	meta  table.Table[[]byte]
@@ -79,6 +85,9 @@ type Remote struct {
 	Arrivals table.Table[rows.Edit]
 	// Told are the messages to the remote's editors, for as long as the edit waits.
 	Told table.Table[rows.Told]
+	// Handed and Unfinished are what a fleet has been told of a bridged remote.
+	Handed     table.Table[rows.Entry]
+	Unfinished table.Table[rows.Unfinished]
 	// Head has one row, under the empty key.
 	Head table.Table[rows.Head]
 }
@@ -143,6 +152,9 @@ func newLedger(store *table.Store, files disk.Disk) *Ledger {
 		Moments: table.New(store, "moments", table.JSON[time.Time]()),
 		runs:    table.New(store, runsTable, table.JSON[Run]()),
 		Losses:  table.New(store, "losses", table.JSON[rows.Loss]()),
+		Member:  table.New(store, "member", table.JSON[rows.Member]()),
+		Outbox:  table.New(store, "outbox", table.Bytes()),
+		Carried: table.New(store, "carried", table.JSON[[]digest.Hash]()),
 		meta:    table.New(store, "meta", table.Bytes()),
 		store:   store, files: files,
 
@@ -182,6 +194,9 @@ func (l *Ledger) Remote(id string) Remote {
 		Arrivals:  table.New(l.store, prefix+"arrivals", rows.EditCodec),
 		Told:      table.New(l.store, prefix+"told", table.JSON[rows.Told]()),
 		Head:      table.New(l.store, prefix+"head", table.JSON[rows.Head]()),
+
+		Handed:     table.New(l.store, prefix+"handed", rows.EntryCodec),
+		Unfinished: table.New(l.store, prefix+"unfinished", table.JSON[rows.Unfinished]()),
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/wikisync/wikisync/internal/base/fault"
 	"github.com/wikisync/wikisync/internal/store/folder"
 	"github.com/wikisync/wikisync/ledger"
+	"github.com/wikisync/wikisync/syncer/internal/handover"
 	"github.com/wikisync/wikisync/syncer/internal/journal"
 	"github.com/wikisync/wikisync/syncer/internal/pause"
 	"github.com/wikisync/wikisync/syncer/internal/remote"
@@ -44,6 +45,8 @@ type command struct {
 	bundle *Bundle
 	need   need
 	reach  reach
+	// remotes counts those that the folder had at the start.
+	remotes int
 	// inReach ends when the command has waited as long as reach allows.
 	inReach context.Context
 	// session is the Bundle's, or nil while an offline command finds it in use.
@@ -71,10 +74,11 @@ func (b *Bundle) command(ctx context.Context, need need, reach reach, steps func
 	}
 	defer files.Close()
 	// Looked at before locking too, so that nothing is created in a folder that is not a bundle.
-	if _, err := b.loadBinding(files, need); err != nil {
+	bound, err := b.loadBinding(files, need)
+	if err != nil {
 		return err
 	}
-	c := &command{ctx: ctx, bundle: b, need: need, reach: reach, done: journal.ChangeSet{}, pause: pause.Switch{Dir: b.dir, Files: files}}
+	c := &command{ctx: ctx, bundle: b, need: need, reach: reach, remotes: len(bound.Remotes), done: journal.ChangeSet{}, pause: pause.Switch{Dir: b.dir, Files: files}}
 	var stop context.CancelFunc
 	c.inReach, stop = context.WithTimeout(ctx, reach)
 	defer stop()
@@ -135,6 +139,8 @@ func (c *command) runOnce(work func(*run) error) error {
 		return err
 	}
 	defer c.session.CloseAfterCalls(files, c.session.LeftCalls())
+	// Asked before locking, since the answer may take a call.
+	offer := handover.Ask(c.ctx, b.options.Fleet, c.remotes, c.reach == offline)
 	unlock, err := files.Lock(c.ctx, b.sayWaiting)
 	if err != nil {
 		return err
@@ -153,12 +159,15 @@ func (c *command) runOnce(work func(*run) error) error {
 			c.session.CatchUp(book)
 			defer c.session.Ran(book)
 		}
-		r := newRun(c, files, book, bound)
+		r, err := newRun(c, files, book, bound, offer)
+		if err != nil {
+			return err
+		}
 		defer r.end()
 		if err := cmp.Or(r.lockRemotes(), r.loadSettings(), r.recoverWrites()); err != nil {
 			return err
 		}
-		err := work(r)
+		err = work(r)
 		if damaged := book.Damaged(); len(damaged) > 0 && fault.Is(err, fault.NotFound) {
 			return fault.New(fault.Damaged, "%w, unless it is in a damaged archive: %s", err, bundlepath.NameSome(damaged)).
 				WithHint("restore that archive from a backup, or try another replica")

@@ -37,6 +37,7 @@ func (r *run) newPass(to *target, request Request) *pass {
 	to.outcome, to.rescuesSeen, to.state.Joining = journal.NewOutcome(), r.rescues.Added, !to.state.Head().Joined
 	to.state.ApplyFilter()
 	mode, chosen := request.modeFor(to), r.settings.Bundle()
+	mode.TakingOver = r.fleet.NeedsFullRun()
 	// Records are carried out on the folder whichever way the remote goes.
 	writesFolder := !request.DryRun && !request.PushOnly
 	plan := &draft.Plan{
@@ -205,8 +206,8 @@ func (p *pass) recover() error {
 			return err
 		}
 	}
-	if p.DryRun {
-		return nil
+	if err := p.r.fleet.Recover(p.Plan); err != nil || p.DryRun {
+		return err
 	}
 	for _, path := range p.r.rescues.Keys() {
 		p.state.KeepPending(path)

@@ -62,6 +62,9 @@ func (r *run) reconcile(request Request) error {
 
 // prepare connects and scans, unless the bundle is paused. The remotes are listed meanwhile.
 func (r *run) prepare(request Request) (paused bool, err error) {
+	if err := r.fleet.Check(); err != nil {
+		return false, err
+	}
 	if paused, err := r.openUnlessPaused(); paused || err != nil {
 		return paused, err
 	}
@@ -69,7 +72,7 @@ func (r *run) prepare(request Request) (paused bool, err error) {
 		if !request.DryRun {
 			maySkip := request.SkipFailing && to.peer.Connection.LeftCall() == nil
 			to.listed, to.err = to.peer.Resumable, cmp.Or(to.peer.Backoff.Standing(maySkip), to.err)
-			to.resting = request.SkipRationed && maySkip && !to.listed && to.peer.Backoff.Failure == nil && to.state.Meter() != nil && to.state.Head().Joined
+			to.resting = request.SkipRationed && !r.fleet.NeedsFullRun() && maySkip && !to.listed && to.peer.Backoff.Failure == nil && to.state.Meter() != nil && to.state.Head().Joined
 		} else if advice := to.state.Withheld(); advice.Message != "" && !to.state.Settings.PullOnly {
 			r.notes.Add(advice.Message + "; " + advice.Hint)
 		}
@@ -78,7 +81,7 @@ func (r *run) prepare(request Request) (paused bool, err error) {
 		}
 	}
 	// A remote that has not been joined has never been offered the rest of the folder, nor has one with a new filter.
-	if !request.Scoped || !request.DryRun && (r.remotes.AnyJoining() || r.remotes.Any((*remote.State).FilterChanged)) {
+	if !request.Scoped || !request.DryRun && (r.remotes.AnyJoining() || r.fleet.NeedsFullRun() || r.remotes.Any((*remote.State).FilterChanged)) {
 		r.indexer.ForgetCorrect()
 		return false, r.tree.Scan(r.ctx, nil)
 	}
@@ -158,15 +161,14 @@ func (r *run) firstLeft() *target {
 // conclude brings a clone's branch level with the run, and notes what a later run must know of the remote.
 func (r *run) conclude(to *target, request Request) {
 	notes, successor := to.state.Advice()
-	r.notes.Add(notes...)
+	r.notes.Add(append(notes, to.state.SecondBridge())...)
 	if to.outcome.Held[""].Reason == decide.Rewritten {
 		to.outcome.Held[""] = decide.Finding{Reason: decide.Rewritten, Detail: successor}
 	}
 	if request.DryRun || r.journal.Err() != nil {
 		return
 	}
-	finished := to.err == nil && !to.halted && to.listed && to.passes > 0
-	if finished && to.state.IsClone {
+	if !to.fellShort() && to.state.IsClone {
 		var note string
 		if to.err = r.journal.Commit(); to.err == nil {
 			note, to.err = to.state.AdvanceClone(to.isBehind)

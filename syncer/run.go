@@ -12,6 +12,7 @@ import (
 	"github.com/wikisync/wikisync/ledger"
 	"github.com/wikisync/wikisync/syncer/internal/binding"
 	"github.com/wikisync/wikisync/syncer/internal/brake"
+	"github.com/wikisync/wikisync/syncer/internal/handover"
 	"github.com/wikisync/wikisync/syncer/internal/history"
 	"github.com/wikisync/wikisync/syncer/internal/index"
 	"github.com/wikisync/wikisync/syncer/internal/install"
@@ -41,6 +42,7 @@ type run struct {
 	installer  *install.Installer
 	history    *history.Book
 	brake      *brake.Brake
+	fleet      *handover.Stage
 
 	changes journal.ChangeSet
 	spares  []backends.Backend
@@ -72,8 +74,11 @@ type target struct {
 	touchedSeen, rescuesSeen int
 }
 
-func newRun(c *command, files *folder.Folder, book *ledger.Ledger, bound binding.Binding) *run {
-	r := &run{command: c, ledger: book, binding: bound, journal: journal.New(book, files), changes: journal.ChangeSet{}}
+func newRun(c *command, files *folder.Folder, book *ledger.Ledger, bound binding.Binding, offer handover.Offer) (r *run, err error) {
+	r = &run{command: c, ledger: book, binding: bound, journal: journal.New(book, files), changes: journal.ChangeSet{}}
+	if r.fleet, err = handover.Begin(c.ctx, offer, book, &r.binding); err != nil {
+		return nil, err
+	}
 	r.tree = local.New(files, book, r.journal, c.bundle.options.Changed)
 	r.remotes = &remote.Set{Tree: r.tree}
 	r.tombstones = tombstone.New(book, r.tree)
@@ -86,22 +91,28 @@ func newRun(c *command, files *folder.Folder, book *ledger.Ledger, bound binding
 		indexes = c.session.Indexes
 	}
 	r.indexer = index.New(c.ctx, book, r.journal, r.remotes, r.tombstones, indexes)
-	for _, place := range bound.Remotes {
-		r.addTarget(Remote(place))
+	used, left := r.fleet.Remotes()
+	var publishers []*publish.Publisher
+	for _, place := range used {
+		publishers = append(publishers, r.addTarget(Remote(place)).publisher)
 	}
+	for i := 0; i < len(left) && c.reach != offline; i++ {
+		c.session.Forget(left[i].ID())
+	}
+	r.fleet.Attach(r.installer, publishers)
 	r.history = history.New(c.ctx, book, r.journal, r.remotes)
 	r.installer.History = r.history
 	r.brake = brake.New(book, r.journal, r.remotes, r.history)
 	for _, to := range r.targets {
 		to.publisher.History = r.history
 	}
-	return r
+	return r, nil
 }
 
 func (r *run) addTarget(place Remote) *target {
 	id := place.stored().ID()
 	to, tables := &target{Remote: place, peer: r.session.Peer(id), outcome: journal.NewOutcome()}, r.ledger.Remote(id)
-	to.state = remote.New(r.ctx, place.Name, id, tables, r.tree, r.journal)
+	to.state = remote.New(r.fleet.Context(id), place.Name, id, tables, r.tree, r.journal)
 	to.state.Deleted = r.tombstones.Paths
 	to.publisher = &publish.Publisher{
 		Remote: to.state, Tables: tables, Remotes: r.remotes, Journal: r.journal, Rescues: r.rescues, Indexer: r.indexer, Memory: to.peer.Refused,
@@ -199,7 +210,7 @@ func (r *run) finish(command string, cause error) error {
 		r.notes.Add("saved versions were not pruned: " + err.Error() + "; " + fault.Describe(err).Hint)
 	}
 	if err = r.journal.Commit(); err == nil {
-		err = r.tree.SweepSlots()
+		err = cmp.Or(r.tree.SweepSlots(), r.fleet.Finish())
 	}
 	return cmp.Or(err, cause)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/wikisync/wikisync/syncer/internal/binding"
 )
 
-// Setting is one choice for a bundle or one of its remotes. docs/settings.md lists them.
+// Setting is one choice for a bundle or one of its remotes. docs/config.md lists them.
 type Setting struct {
 	Key string `json:"key"`
 	// Value holds a list as one item to a line. An empty one stands for the default.

@@ -17,6 +17,7 @@ func (r *run) survey(request Request) ([]*pass, error) {
 	if paused, err := r.prepare(request); paused || err != nil {
 		return nil, cmp.Or(err, r.haltedError())
 	}
+	r.notes.Add(r.fleet.Note())
 	plans := make([]*pass, len(r.targets))
 	for i, to := range r.targets {
 		p := r.newPass(to, request)

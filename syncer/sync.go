@@ -3,6 +3,7 @@ package syncer
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/wikisync/wikisync/internal/base/fault"
 	"github.com/wikisync/wikisync/syncer/internal/draft"
@@ -91,12 +92,18 @@ func (c *command) sync(name string, request Request, after func(*run)) error {
 	return err
 }
 
+// syncNow runs a second time if the first run has taken the bridge over from another node.
 func (c *command) syncNow(name string, request Request, after func(*run)) error {
-	return c.runUntilAnswered(!request.DryRun, func(r *run) error {
+	tookOver := false
+	work := func(r *run) error {
 		if err := cmp.Or(r.checkRequest(request), r.suppose(request.Suppose)); err != nil {
 			return err
 		}
 		err := r.reconcile(request)
+		if err == nil && !request.DryRun && !request.PushOnly && !slices.ContainsFunc(r.targets, (*target).fellShort) {
+			tookOver, err = r.fleet.CatchUp()
+		}
+		r.notes.Add(r.fleet.Note())
 		if name != "sync" && !request.PullOnly || request.Message != "" {
 			r.notes.Add(filter.Unpublished(request.Paths, r.remotes))
 		}
@@ -109,14 +116,21 @@ func (c *command) syncNow(name string, request Request, after func(*run)) error 
 		}
 		c.report = r.findings(request.DryRun)
 		return err
-	})
+	}
+	if err := c.runUntilAnswered(!request.DryRun, work); err != nil || !tookOver {
+		return err
+	}
+	return c.runUntilAnswered(true, work)
 }
+
+// fellShort reports whether the run has failed to go through the remote.
+func (to *target) fellShort() bool { return to.err != nil || to.halted || !to.listed || to.passes == 0 }
 
 func (r *run) tellEditors() {
 	stage := notify.Stage{Ledger: r.ledger, Journal: r.journal, History: r.history, Notes: &r.notes}
 	for _, to := range r.targets {
 		side := notify.Side{State: to.state}
-		if to.err == nil && !to.halted && to.listed && to.passes > 0 && r.ctx.Err() == nil {
+		if !to.fellShort() && r.ctx.Err() == nil {
 			side.Outcome = to.outcome
 		}
 		stage.Sides = append(stage.Sides, side)

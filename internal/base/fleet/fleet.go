@@ -39,26 +39,3 @@ var Alone Seat = alone{}
 type alone struct{}
 
 func (alone) Term(context.Context) (Term, error) { return nil, errors.ErrUnsupported }
-
-type termKey struct{}
-
-// During returns the context for the calls to a bridged remote.
-func During(ctx context.Context, term Term) context.Context {
-	return context.WithValue(ctx, termKey{}, term)
-}
-
-// Check is that of the term which ctx was given, if any. A backend calls it as late as it can before each write.
-func Check(ctx context.Context) error {
-	if term, ok := ctx.Value(termKey{}).(Term); ok {
-		return term.Check()
-	}
-	return nil
-}
-
-// Nodes is that of the term which ctx was given, or 1.
-func Nodes(ctx context.Context) int {
-	if term, ok := ctx.Value(termKey{}).(Term); ok {
-		return max(term.Nodes(), 1)
-	}
-	return 1
-}

@@ -56,6 +56,15 @@ type Head struct {
 	Pushes   int    `json:"pushes,omitempty"`
 	// Filter is a digest of the include and exclude patterns with which the whole folder was last gone through.
 	Filter string `json:"filter,omitempty"`
+	// Crossing is the latest change that came here from another remote, and not through this folder.
+	Crossing Crossing `json:"crossing,omitzero"`
+}
+
+// Crossing is a sign of a second bridge.
+type Crossing struct {
+	At   time.Time `json:"at"`
+	From string    `json:"from"`
+	Path string    `json:"path"`
 }
 
 // Scanned is what a file held while it had this stamp.

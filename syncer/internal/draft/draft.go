@@ -35,6 +35,8 @@ type Mode struct {
 	PullOnly, PushOnly bool
 	// AdoptLocal and AdoptRemote say which side stands where the two have no common history.
 	AdoptLocal, AdoptRemote bool
+	// TakingOver: another node of the fleet may have bridged since the bases were agreed.
+	TakingOver bool
 }
 
 // Pulls reports whether the pass takes in the remote's changes.

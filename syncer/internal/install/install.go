@@ -31,6 +31,8 @@ type Installer struct {
 	Actor string
 	// Changes gains each write that is made.
 	Changes journal.ChangeSet
+	// BeforeWrites, if set, may add to the commit that comes before writes.
+	BeforeWrites func(writes []*local.Write)
 }
 
 // Install makes writes, a chunk at a time. One that fails by itself has its Err set.
@@ -43,6 +45,9 @@ func (in *Installer) Install(remoteName string, writes []*local.Write) error {
 				in.Tree.MarkForFlush(old)
 			}
 			size += writes[n].Size()
+		}
+		if in.BeforeWrites != nil {
+			in.BeforeWrites(writes[:n])
 		}
 		made, err := in.Tree.Install(writes[:n])
 		in.Tree.Disk().Batch(func() {

@@ -72,95 +72,119 @@ func (s *sending) auditLanded(intent rows.Push) error {
 			return nil
 		}
 		if ours > 0 {
-			return s.searchHistory(path, intent, history[:ours+1])
+			audit, err := s.searchHistory(intent, history[:ours+1])
+			if err != nil {
+				return err
+			}
+			return s.conclude(path, intent, audit)
 		}
 	}
 	return s.close(path, intent, &intent.New, nil)
 }
 
+// Audit is what became of an upload.
+type Audit struct {
+	// Landed is nil if it is not on the remote.
+	Landed *rows.Entry
+	// Replaced holds the edits that it directly replaced. Anything earlier is the concern of whoever replaced it.
+	Replaced [][]byte
+}
+
 func (s *sending) recover(path string, intent rows.Push) error {
-	v, acknowledged := s.Remote.View(path), intent.New.File.Rev != ""
-	unseenEdits := s.mayHaveReplacedAnEdit(intent)
+	audit, err := s.Examine(intent)
+	if audit == nil {
+		return err
+	}
+	return s.conclude(path, intent, audit)
+}
+
+// Examine looks for an upload on a remote that has just been listed. It returns nil if the remote hides the path.
+func (p *Publisher) Examine(intent rows.Push) (*Audit, error) {
+	path := intent.New.File.Path
+	v, acknowledged := p.Remote.View(path), intent.New.File.Rev != ""
+	unseenEdits := p.mayHaveReplacedAnEdit(intent)
 	nothingLanded := v.Remote == nil
-	if s.Remote.Can.Atomic {
-		nothingLanded = s.Remote.Head().Cursor == intent.Since
+	if p.Remote.Can.Atomic {
+		nothingLanded = p.Remote.Head().Cursor == intent.Since
 	}
 	switch {
 	case acknowledged && !unseenEdits:
-		return s.close(path, intent, &intent.New, nil)
-	case s.Remote.Unknown(path):
-		return nil
+		return &Audit{Landed: &intent.New}, nil
+	case p.Remote.Unknown(path):
+		return nil, nil
 	case nothingLanded:
-		return s.searchHistory(path, intent, nil)
+		return p.searchHistory(intent, nil)
 	}
-	if err := s.Remote.Identify(v); err != nil {
-		return err
+	if err := p.Remote.Identify(v); err != nil {
+		return nil, err
 	}
 	isOurs := remote.SideOf(v.Remote) == remote.SideOf(&intent.New)
 	if isOurs && !unseenEdits {
-		return s.close(path, intent, v.Remote, nil)
+		return &Audit{Landed: v.Remote}, nil
 	}
 	file := backends.File{Path: path}
 	if v.Remote != nil {
 		file = v.Remote.File
 	}
-	history, err := s.historySince(intent, file)
+	history, err := p.historySince(intent, file)
 	if errors.Is(err, backends.ErrNoHistory) && isOurs {
-		return s.close(path, intent, v.Remote, nil)
+		return &Audit{Landed: v.Remote}, nil
 	} else if err != nil && !errors.Is(err, backends.ErrNoHistory) {
-		return err
+		return nil, err
 	}
-	return s.searchHistory(path, intent, history)
+	return p.searchHistory(intent, history)
 }
 
-func (s *sending) historySince(intent rows.Push, file backends.File) ([]backends.File, error) {
+func (p *Publisher) historySince(intent rows.Push, file backends.File) ([]backends.File, error) {
 	request := backends.HistoryRequest{File: file, Since: intent.Since}
 	if intent.Old != nil {
 		if request.After = intent.Old.Version; request.After == "" {
 			return nil, backends.ErrNoHistory // without a starting point every old version would look like a lost edit
 		}
 	}
-	history, err := s.Remote.History(request)
-	if err == nil && !s.Remote.Can.Atomic {
-		s.Remote.UpdateHead(func(head *rows.Head) { head.GaveHistory = true })
+	history, err := p.Remote.History(request)
+	if err == nil && !p.Remote.Can.Atomic {
+		p.Remote.UpdateHead(func(head *rows.Head) { head.GaveHistory = true })
 	}
 	// A backend that counts on the history compares nothing before it overwrites.
-	if errors.Is(err, backends.ErrNoHistory) && s.mayHaveReplacedAnEdit(intent) && s.Remote.Head().GaveHistory {
+	if errors.Is(err, backends.ErrNoHistory) && p.mayHaveReplacedAnEdit(intent) && p.Remote.Head().GaveHistory {
 		return nil, decide.Finding{Reason: decide.Unaudited}
 	}
 	return history, err
 }
 
-// searchHistory finds the upload among the revisions by its content, and the
-// edits that it directly replaced. Anything earlier is the concern of whoever replaced it.
-func (s *sending) searchHistory(path string, intent rows.Push, history []backends.File) error {
-	var landed *rows.Entry
-	var replaced [][]byte
+// searchHistory finds the upload among the revisions by its content.
+func (p *Publisher) searchHistory(intent rows.Push, history []backends.File) (*Audit, error) {
+	audit := &Audit{}
 	var previous []byte
 	for _, file := range history {
-		entry, content, err := s.Remote.Download(file)
+		entry, content, err := p.Remote.Download(file)
 		switch {
 		case errors.Is(err, backends.ErrStale):
 			previous = nil // the remote has dropped that revision
 		case err != nil:
-			return err
+			return nil, err
 		case entry.Hash != intent.New.Hash:
 			previous = content
 		default:
-			if previous != nil && s.mayHaveReplacedAnEdit(intent) {
-				replaced = append(replaced, previous)
+			if previous != nil && p.mayHaveReplacedAnEdit(intent) {
+				audit.Replaced = append(audit.Replaced, previous)
 			}
-			landed, previous = entry, nil
+			audit.Landed, previous = entry, nil
 		}
 	}
 	if intent.New.File.Rev != "" {
-		landed = &intent.New
+		audit.Landed = &intent.New
 	}
-	if landed != nil {
-		return s.close(path, intent, landed, replaced)
+	return audit, nil
+}
+
+func (s *sending) conclude(path string, intent rows.Push, audit *Audit) error {
+	if audit.Landed != nil {
+		return s.close(path, intent, audit.Landed, audit.Replaced)
 	}
 	s.drop(path, intent)
-	s.expectUnacknowledged(path, intent)
+	s.ExpectLate(intent)
 	return nil
 }
 
@@ -187,7 +211,9 @@ func (s *sending) close(path string, intent rows.Push, landed *rows.Entry, repla
 		if !intent.PutBack && before != nil {
 			lost.Remote, lost.Before, lost.Upload = s.Remote.ID, before, landed.Hash
 		}
-		s.Rescues.Add(path, lost)
+		if s.Rescues.Add(path, lost); s.Fleet != nil {
+			s.Fleet.Overwrote(s.Remote, path, intent.New.Hash)
+		}
 	}
 	if s.Tables.Pushes.Delete(path); intent.PutBack {
 		if keepsStray := s.Remote.Settings.PushOnly && RankOf(path) == Listings; !keepsStray { // as the base, the stray would look removed here
@@ -205,13 +231,14 @@ func (s *sending) close(path string, intent rows.Push, landed *rows.Entry, repla
 	return nil
 }
 
-// expectUnacknowledged remembers an upload that was not found. A server may finish
+// ExpectLate remembers an upload that was not found. A server may finish
 // one whose client has died, and the folder's later edits must not conflict with it.
-func (s *sending) expectUnacknowledged(path string, intent rows.Push) {
-	if intent.PutBack || slices.Contains(s.Remote.Row(path).Late, intent.New.Hash) {
+func (p *Publisher) ExpectLate(intent rows.Push) {
+	path := intent.New.File.Path
+	if intent.PutBack || slices.Contains(p.Remote.Row(path).Late, intent.New.Hash) {
 		return
 	}
-	s.Remote.Update(path, func(row *rows.Open) {
+	p.Remote.Update(path, func(row *rows.Open) {
 		if len(row.Late) == 0 {
 			row.LateSince = intent.Since
 		}

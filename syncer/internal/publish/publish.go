@@ -35,6 +35,8 @@ type Publisher struct {
 	Indexer *index.Indexer
 	History *history.Book
 	Memory  *Memory
+	// Fleet is set on the active node of one.
+	Fleet Fleet
 }
 
 // Upload is one file to publish: a local one or, if Local is nil, Content.
@@ -199,7 +201,7 @@ func (s *sending) send(part part) error {
 	}
 	batch.Message = Describe(s.Message, batch.Puts, part.warrants)
 	batch.Commits = s.Commits(Batch{Uploads: part.uploads, Needed: s.Needed, Message: s.Message}, batch.Puts, part.warrants)
-	if err := s.Journal.Commit(); err != nil {
+	if err := s.commitIntents(); err != nil {
 		return err
 	}
 	delivery, err := s.Remote.Deliver(note, batch, part.warrants, allowed...)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/digest"
+	"github.com/wikisync/wikisync/internal/base/fleet"
 	"github.com/wikisync/wikisync/internal/format/deletion"
 	"github.com/wikisync/wikisync/internal/store/folder"
 	"github.com/wikisync/wikisync/internal/store/rows"
@@ -17,6 +18,9 @@ import (
 func ask[T any](s *State, request any, do func(context.Context, backends.Backend) (T, error)) (T, error) {
 	if s.Offline {
 		return *new(T), journal.ErrOffline
+	}
+	if err := fleet.Check(s.ctx); err != nil {
+		return *new(T), err
 	}
 	backend := s.Connection.backend
 	answer, err := s.Connection.ask(s.ctx, s.Patience, request, func(ctx context.Context) (any, error) { return do(ctx, backend) })

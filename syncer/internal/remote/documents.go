@@ -5,6 +5,9 @@ import (
 	"maps"
 
 	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/base/digest"
+	"github.com/wikisync/wikisync/internal/base/fleet"
+	"github.com/wikisync/wikisync/internal/store/folder"
 	"github.com/wikisync/wikisync/internal/store/rows"
 )
 
@@ -39,7 +42,7 @@ func (s *State) Outdated() bool {
 	return true
 }
 
-// AdoptSpelling makes content, which is the folder's, the remote's side of v if it is only another spelling of that.
+// AdoptSpelling makes content the remote's side of v if it is only another spelling of that.
 func (s *State) AdoptSpelling(v *View, content []byte) (bool, error) {
 	if s.documents == nil || s.Offline {
 		return false, nil
@@ -54,7 +57,17 @@ func (s *State) AdoptSpelling(v *View, content []byte) (bool, error) {
 	if adopted == nil || err != nil {
 		return false, err
 	}
-	v.Remote, v.Downloaded = &rows.Entry{File: *adopted, Hash: v.Local.Hash, Concept: v.Local.Concept}, content
+	v.Remote, v.Downloaded = &rows.Entry{File: *adopted, Hash: digest.Of(content), Concept: folder.IsConcept(v.Path, content, adopted.Mode)}, content
 	s.SetCurrent(v.Path, v.Remote)
 	return true, nil
+}
+
+// Audit asks a remote that has left trace what became of that upload, to what is now file.
+func (s *State) Audit(file backends.File, trace []byte) (fleet.Audit, error) {
+	return ask(s, &trace, func(ctx context.Context, b backends.Backend) (fleet.Audit, error) {
+		if auditor, ok := b.(fleet.Auditor); ok {
+			return auditor.Audit(ctx, file, trace)
+		}
+		return fleet.Audit{}, nil
+	})
 }

@@ -252,3 +252,15 @@ func (p *Peer) disconnect() (err error) {
 	p.Connection, p.Resumable = nil, false
 	return err
 }
+
+// Forget ends any call to a remote, and drops all that is known of it.
+func (s *Session) Forget(id string) {
+	if s != nil && s.peers[id] != nil {
+		p := s.peers[id]
+		p.endLockWait()
+		if _ = p.disconnect(); p.unlock != nil {
+			p.unlock()
+		}
+		delete(s.peers, id)
+	}
+}

@@ -32,6 +32,7 @@ func (s *Stage) act(v *remote.View, f decide.Facts, verdict decide.Verdict) erro
 	case decide.Converged:
 		content, err := s.Remote.RemoteContent(v)
 		if err == nil {
+			s.noticeSecondBridge(v)
 			s.Tree.MarkForFlush(v.Local)
 			s.agree(v, content, "replaced on both sides")
 		}

@@ -23,6 +23,7 @@ import (
 
 	"github.com/wikisync/wikisync/backends/feishu/internal/feishuauth"
 	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/internal/base/fleet"
 	"github.com/wikisync/wikisync/internal/base/wait"
 )
 
@@ -221,7 +222,7 @@ func (c *Client) attempt(ctx context.Context, op operation, data any, lastChance
 		case f.kind == monthlyQuota || (f.kind == busy || f.kind == throttled) && f.reset > maxPause:
 			c.limiter.quota = quotaStop(c.app.Brand, f, time.Now())
 			f, err = nil, c.limiter.quota
-		case f.kind == busy && op.transfer && lastChance && c.pace.count(0) >= dailyTransfers:
+		case f.kind == busy && op.transfer && lastChance && c.pace.count(0)*max(fleet.Nodes(ctx), 1) >= dailyTransfers:
 			// The daily limit has the code of mere contention, so only our own count proves it.
 			c.limiter.dailyQuota = quotaStop(c.app.Brand, f, time.Now())
 			f, err = nil, c.limiter.dailyQuota
@@ -233,6 +234,9 @@ func (c *Client) attempt(ctx context.Context, op operation, data any, lastChance
 }
 
 func (c *Client) send(ctx context.Context, op operation, signed larkcore.RequestOptionFunc, data any) (*failure, error) {
+	if err := fleet.Check(ctx); err != nil {
+		return nil, err
+	}
 	x := &exchange{transport: c.limiter.transport, timeout: c.app.Timeout, file: op.file}
 	c.sdk.AppId, c.sdk.HttpClient = c.tokens.AppID(), x
 	started := time.Now()

@@ -4,10 +4,12 @@ import (
 	"context"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/wikisync/wikisync/backends/feishu/internal/feishuauth"
 	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/internal/base/fleet"
 	"github.com/wikisync/wikisync/internal/base/wait"
 )
 
@@ -26,6 +28,8 @@ type limiter struct {
 
 	mu      sync.Mutex
 	budgets map[*Client]int
+	// nodes is how many of a fleet shared the app at the last call.
+	nodes atomic.Int64
 }
 
 // limiters is process-wide because the limits are: bundles know nothing of each other.
@@ -61,6 +65,11 @@ func writeLimit(rate int) routeLimit {
 
 // delay is how long a call must wait to keep within l.
 func (g *limiter) delay(l routeLimit) time.Duration {
+	// A node's share is the same calls in a longer time, or fewer if they divide.
+	if nodes := int(g.nodes.Load()); nodes > 1 {
+		calls := max(l.calls/nodes, 1)
+		l.calls, l.span = calls, max(l.span, l.span*time.Duration(calls*nodes)/time.Duration(l.calls))
+	}
 	recent := g.finished[l.name]
 	for len(recent) > 0 && time.Since(recent[0]) > l.span {
 		recent = recent[1:]
@@ -99,6 +108,9 @@ func (g *limiter) takeTurn(ctx context.Context, rate int, op operation, call fun
 	if op.transfer && g.dailyQuota != nil && time.Now().Before(g.dailyQuota.RetryAt) {
 		return 0, g.dailyQuota
 	}
+	if nodes := fleet.Nodes(ctx); nodes > 0 {
+		g.nodes.Store(int64(nodes))
+	}
 	limits := []routeLimit{{"all", rate, time.Second}}
 	if op.limit.calls > 0 {
 		if delay := g.delay(op.limit); delay > 0 {
@@ -127,6 +139,7 @@ func (g *limiter) leave(c *Client) {
 	defer g.mu.Unlock()
 	delete(g.budgets, c)
 	if len(g.budgets) == 0 {
+		g.nodes.Store(0)
 		g.transport.CloseIdleConnections()
 	}
 }
@@ -138,5 +151,5 @@ func (g *limiter) share(budget int) float64 {
 	for _, other := range g.budgets {
 		budget = min(budget, other)
 	}
-	return float64(budget) / float64(max(len(g.budgets), 1))
+	return float64(budget) / float64(max(len(g.budgets), 1)) / float64(max(g.nodes.Load(), 1))
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wikisync/wikisync/internal/base/fleet"
 	"github.com/wikisync/wikisync/internal/base/wait"
 )
 
@@ -51,7 +52,7 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 	timer := time.AfterFunc(x.timeout, func() { cancel(errTimeout) })
 	defer timer.Stop()
 	if req = req.WithContext(ctx); req.ContentLength > 0 {
-		req.Body = &sentBody{ReadCloser: req.Body, sent: func(total int64) { timer.Reset(wait.Sent(ctx, total, x.timeout)) }}
+		req.Body = &sentBody{ReadCloser: req.Body, ctx: ctx, sent: func(total int64) { timer.Reset(wait.Sent(ctx, total, x.timeout)) }}
 	}
 	x.err = x.fetch(req, func() {
 		timer.Reset(x.timeout)
@@ -66,11 +67,16 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 // sentBody is a request's body, which says how much of it has been taken for sending.
 type sentBody struct {
 	io.ReadCloser
+	ctx   context.Context
 	total int64
 	sent  func(total int64)
 }
 
 func (u *sentBody) Read(p []byte) (int, error) {
+	// The server acts only on a whole body, so this is the last moment at which a node that was frozen can stop.
+	if err := fleet.Check(u.ctx); err != nil {
+		return 0, err
+	}
 	n, err := u.ReadCloser.Read(p)
 	u.total += int64(n)
 	u.sent(u.total)

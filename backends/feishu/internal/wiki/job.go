@@ -20,6 +20,7 @@ import (
 	"github.com/wikisync/wikisync/backends/feishu/internal/wikitree"
 	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/internal/base/fleet"
 	"github.com/wikisync/wikisync/internal/format/diff3"
 )
 
@@ -34,6 +35,11 @@ func (w *writing) publish(ctx context.Context, p *page, text []byte, r request) 
 	edit, j, err := w.prepare(p, text, r)
 	if err != nil {
 		return err
+	}
+	if !r.Upkeep && !r.Empties {
+		if err := fleet.LeaveTrace(ctx, j.Path, digest.Of(text), func() ([]byte, error) { return traceOf(p.doc, edit, j) }); err != nil {
+			return err
+		}
 	}
 	note, err := json.Marshal(j)
 	if err = cmp.Or(err, os.MkdirAll(w.journals, 0o755)); err != nil {

@@ -1,0 +1,104 @@
+package handover
+
+import (
+	"slices"
+
+	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/digest"
+	"github.com/wikisync/wikisync/internal/store/rows"
+	"github.com/wikisync/wikisync/syncer/internal/decide"
+	"github.com/wikisync/wikisync/syncer/internal/draft"
+	"github.com/wikisync/wikisync/syncer/internal/local"
+	"github.com/wikisync/wikisync/syncer/internal/publish"
+	"github.com/wikisync/wikisync/syncer/internal/remote"
+)
+
+// A file is carried while it holds a bridged remote's edit that the first remote lacks, and no work of the folder's
+// own. A node that has lost its term must not publish it as such work: its successor brings that edit
+// itself, and people may have built on it or taken it back since.
+
+// noteCarried hears of writes before they are made, so it keeps the content on both sides of each.
+func (s *Stage) noteCarried(writes []*local.Write) {
+	for _, w := range writes {
+		path := w.Old.Path
+		// Records and listings come out the same whoever brings them.
+		if w.Source == nil || publish.RankOf(path) == publish.Listings || bundlepath.IsRecord(path) || s.first.Hides(path) {
+			continue
+		}
+		was, _ := s.ledger.Carried.Get(path)
+		wasCarried := w.Old.Present && slices.Contains(was, w.Old.Hash)
+		isFirsts := s.local(path) == remote.SideOf(s.first.Base(path)).Hash
+		if wasCarried || isFirsts && w.Source.RemoteID != s.first.ID {
+			s.ledger.Carried.Put(path, []digest.Hash{w.Old.Hash, digest.Of(w.Content)})
+		}
+	}
+}
+
+// forgetCarried drops the files that have reached the first remote, or have been edited here.
+func (s *Stage) forgetCarried() {
+	for _, path := range s.ledger.Carried.Keys() {
+		hashes, _ := s.ledger.Carried.Get(path)
+		if now := s.local(path); now.IsZero() || !slices.Contains(hashes, now) || now == remote.SideOf(s.first.Base(path)).Hash {
+			s.ledger.Carried.Delete(path)
+		}
+	}
+}
+
+// giveBack returns each carried file to what the first remote has. One that it cannot waits for the active node.
+func (s *Stage) giveBack(p *draft.Plan) error {
+	s.forgetCarried()
+	for _, path := range s.ledger.Carried.Keys() {
+		if s.first.publisher.IsOpen(path) || s.first.tables.Proposals.Has(path) {
+			continue
+		}
+		given := false
+		if s.role != bystander && p.Pulls() {
+			var err error
+			given, err = s.giveBackFile(p, path)
+			if err = p.Isolate(path, err); err != nil {
+				return err
+			}
+		}
+		if s.first.KeepPending(path); !given {
+			p.Blocked[path] = true
+			p.Outcome.Pending.Add(path, decide.Pushed)
+		}
+	}
+	return nil
+}
+
+func (s *Stage) giveBackFile(p *draft.Plan, path string) (bool, error) {
+	base := s.first.Base(path)
+	if base == nil && s.first.Current(path) == nil && !s.in.Tombstones.Names(path) {
+		return false, nil // only a plan deletes
+	}
+	var content []byte
+	if base != nil {
+		var err error
+		if content, err = s.first.ContentIfKnown(base); err != nil || content == nil {
+			return false, err
+		}
+	}
+	// The edit is no longer taken in, and the ledger must say so before the folder does.
+	for _, to := range s.bridged {
+		var before *rows.Entry
+		if handed, ok := to.tables.Handed.Get(path); ok {
+			before = &handed
+		}
+		text, _ := s.first.Nearby(path, remote.SideOf(before).Hash)
+		to.SetBase(path, before, text)
+		to.tables.Pushes.Delete(path)
+		to.Update(path, forgetLate)
+	}
+	if s.first.Update(path, forgetLate); base == nil {
+		s.first.BaseOnLocal(path)
+		return true, nil
+	}
+	w := local.Replace(s.in.Tree.Look(path), content, "left for the active node to bring")
+	w.Action = decide.Pulled
+	err := p.Write(w)
+	return err == nil && w.Err == nil, err
+}
+
+// forgetLate keeps an unanswered upload from becoming the base of a file that no longer holds it.
+func forgetLate(row *rows.Open) { row.Late, row.LateSince = nil, "" }

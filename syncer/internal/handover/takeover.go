@@ -1,0 +1,227 @@
+package handover
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/fleet"
+	"github.com/wikisync/wikisync/internal/store/rows"
+	"github.com/wikisync/wikisync/syncer/internal/decide"
+	"github.com/wikisync/wikisync/syncer/internal/draft"
+	"github.com/wikisync/wikisync/syncer/internal/journal"
+	"github.com/wikisync/wikisync/syncer/internal/remote"
+)
+
+// This file is a successor's part.
+
+// takeOver makes the fleet's ancestors the bases. The folder must have just taken
+// in all of the first remote: before that, what it lacks would pass for edits.
+func (s *Stage) takeOver() error {
+	// Without its marks, a folder that dies half way starts again.
+	s.ledger.Member.Put("", rows.Member{Standby: true, Behind: true})
+	empty(s.ledger.Outbox)
+	last, _ := decodeHead(s.stored[headKey]) // Begin has read it
+	_, left := s.Remotes()
+	for i, to := range s.bridged {
+		// The backend's notes are of unfinished writes that others have since built on.
+		if err := s.binding.RemoveCache(left[i]); err != nil {
+			return err
+		}
+		empty(to.tables.Handed)
+		empty(to.tables.Unfinished)
+		empty(to.tables.Pushes)
+		empty(to.tables.Owed)
+		to.UpdateHead(func(head *rows.Head) {
+			head.Cursor, head.Joined = "", head.Joined || slices.Contains(last.Joined, to.ID)
+		})
+		for _, key := range slices.Sorted(maps.Keys(s.stored)) {
+			if err := cmp.Or(s.takeKey(to, key), s.in.Journal.CommitIfDue(), s.ctx.Err()); err != nil {
+				return err
+			}
+		}
+	}
+	s.ledger.Member.Put("", rows.Member{Term: s.term.ID(), Behind: true})
+	s.why = ""
+	return s.in.Journal.Commit()
+}
+
+func (s *Stage) takeKey(to side, key string) error {
+	if path, ok := pathOf(key, ancestorKeys, to.ID); ok && bundlepath.Check(path) == nil {
+		var ancestor rows.Ancestor
+		if err := decode(key, s.stored[key], &ancestor); err != nil {
+			return err
+		}
+		to.tables.Handed.Put(path, baseOf(path, ancestor))
+		return s.rebase(to, path, ancestor, to.Agree)
+	}
+	path, ok := pathOf(key, unfinishedKeys, to.ID)
+	if !ok || bundlepath.Check(path) != nil {
+		return nil
+	}
+	var work rows.Unfinished
+	if err := decode(key, s.stored[key], &work); err != nil {
+		return err
+	}
+	if work.Owed != nil {
+		to.tables.Owed.Put(path, *work.Owed)
+	}
+	for i, u := range work.Uploads {
+		if !u.ToFirst {
+			work.Uploads[i].Inherited, work.Uploads[i].Trace = true, s.stored[fleet.TraceKey(to.ID, path, u.Hash)]
+			continue
+		}
+		audit, err := s.first.publisher.Examine(pushOf(path, u))
+		if err == nil && audit != nil && audit.Landed != nil && u.Then != nil {
+			if audit.Landed.Hash == u.Then.Hash {
+				u.Then.First = placeOf(audit.Landed.File)
+			}
+			err = s.advance(to, path, *u.Then, to.Agree)
+		}
+		if err != nil && !journal.IsOnePaths(err) {
+			return err
+		}
+	}
+	to.tables.Unfinished.Put(path, work)
+	return nil
+}
+
+type baseSetter func(path string, entry *rows.Entry, content []byte)
+
+// advance is rebase with an ancestor that the fleet does not have yet.
+func (s *Stage) advance(to side, path string, ancestor rows.Ancestor, set baseSetter) error {
+	to.tables.Handed.Put(path, baseOf(path, ancestor))
+	s.ledger.Outbox.Put(keyOf(ancestorKeys, to.ID, path), encode(ancestor))
+	return s.rebase(to, path, ancestor, set)
+}
+
+// rebase makes an ancestor the base, unless the folder has a later text of the bridged remote's that the first one lacks.
+func (s *Stage) rebase(to side, path string, ancestor rows.Ancestor, set baseSetter) error {
+	local := s.local(path)
+	if own := to.Base(path); own != nil && own.Hash == local && local != remote.SideOf(s.first.Base(path)).Hash {
+		return nil
+	}
+	content, err := s.textOf(to, path, ancestor)
+	if err == nil {
+		set(path, new(baseOf(path, ancestor)), content)
+	}
+	return err
+}
+
+// textOf returns nil if only the bridged remote may have the text, which a merge then asks for.
+func (s *Stage) textOf(to side, path string, ancestor rows.Ancestor) ([]byte, error) {
+	if content, ok := s.first.Nearby(path, ancestor.Hash); ok {
+		return content, nil
+	} else if content, ok := to.Nearby(path, ancestor.Hash); ok {
+		return content, nil
+	} else if content, _ := s.in.Journal.SavedContent(path, ancestor.Hash); content != nil { // a damaged archive is only one place less
+		return content, nil
+	}
+	return s.first.ContentIfKnown(&rows.Entry{File: fileAt(path, ancestor.Mode, ancestor.First), Hash: ancestor.Hash})
+}
+
+// Recover is the stage's part in a pass, after the remote is listed and before any path is decided.
+func (s *Stage) Recover(p *draft.Plan) error {
+	switch i := slices.IndexFunc(s.bridged, func(to side) bool { return to.State == p.Remote }); {
+	case s.role == alone:
+		return nil
+	case i >= 0:
+		return cmp.Or(s.keepSpellings(p, s.bridged[i]), s.auditInherited(p, s.bridged[i]))
+	case s.role != active && s.role != offline:
+		return s.giveBack(p)
+	}
+	return nil
+}
+
+// keepSpellings tells a remote of documents how the fleet spells each page, which only the last active node knew.
+func (s *Stage) keepSpellings(p *draft.Plan, to side) error {
+	if !to.KeepsDocuments() || !s.NeedsFullRun() {
+		return nil
+	}
+	for _, path := range to.PendingPaths() {
+		v := to.View(path)
+		base, known := to.StoredBase(path)
+		if !known || v.Remote == nil || v.Remote.File.Problem != nil {
+			continue
+		}
+		err := to.Identify(v)
+		if err == nil && v.Remote.Hash != v.Base.Hash {
+			_, err = to.AdoptSpelling(v, base)
+		}
+		if err = cmp.Or(p.Isolate(path, err), p.Checkpoint()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// auditInherited audits the last active node's uploads. A path waits until that is done.
+func (s *Stage) auditInherited(p *draft.Plan, to side) error {
+	for _, path := range to.tables.Unfinished.Keys() {
+		work, _ := to.tables.Unfinished.Get(path)
+		for i := range work.Uploads {
+			u := &work.Uploads[i]
+			if !u.Inherited {
+				continue
+			}
+			to.KeepPending(path)
+			err := journal.ErrOffline
+			if !p.DryRun && !to.Unknown(path) {
+				err = s.audit(to, path, u)
+			}
+			if err != nil {
+				p.Blocked[path] = true
+				p.Outcome.Pending.Add(path, decide.Pushed)
+				if err = p.Isolate(path, err); err != nil {
+					return err
+				}
+				break
+			}
+			s.putUnfinished(to, path, rows.Unfinished{}, work)
+		}
+	}
+	return nil
+}
+
+// audit differs from that of a node's own upload, whose content the folder has: here it may be in no folder that is alive.
+func (s *Stage) audit(to side, path string, u *rows.Upload) error {
+	found, err := s.examine(to, path, *u)
+	if err != nil {
+		return err
+	}
+	if found.Landed && u.Then != nil {
+		if err := s.advance(to, path, *u.Then, to.SetBase); err != nil {
+			return err
+		}
+	} else if u.Then != nil && u.Then.Hash == u.Hash {
+		to.publisher.ExpectLate(pushOf(path, *u))
+	}
+	for _, edit := range found.Overwritten {
+		s.in.Rescues.Add(path, rows.Rescue{Base: found.Start, Edit: edit})
+	}
+	u.Inherited, u.Trace, u.Then, u.Overwrote = false, nil, nil, len(found.Overwritten) > 0
+	return nil
+}
+
+func (s *Stage) examine(to side, path string, u rows.Upload) (found fleet.Audit, err error) {
+	if current := to.Current(path); u.Trace != nil && current != nil {
+		return to.Audit(current.File, u.Trace)
+	}
+	push := pushOf(path, u)
+	audit, err := to.publisher.Examine(push)
+	if err != nil || audit == nil {
+		return found, err
+	}
+	if found.Landed, found.Overwritten = audit.Landed != nil, audit.Replaced; found.Landed && u.Then != nil && u.Then.Hash == u.Hash {
+		u.Then.Bridged = placeOf(audit.Landed.File)
+	}
+	if len(found.Overwritten) > 0 {
+		if _, found.Start, err = to.Download(*push.Old); errors.Is(err, backends.ErrStale) {
+			err = nil // the edit is then a conflict
+		}
+	}
+	return found, err
+}
