@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/documents"
 	"github.com/wikisync/wikisync/internal/format/links"
 	"github.com/wikisync/wikisync/syncer/internal/local"
 	"github.com/wikisync/wikisync/syncer/internal/remote"
@@ -51,13 +52,26 @@ func (x *Indexer) HoldBack(path string, content, published []byte, pages map[str
 	return sent
 }
 
-// KeepEntries returns what is to replace the folder's file at path: if that is an index, with its own entries for pages.
+// KeepEntries returns what is to replace the folder's file at path: if that is an index, with its own entries for pages, and none that a race has doubled.
 func (x *Indexer) KeepEntries(path string, content []byte, pages map[string]bool) []byte {
-	if len(pages) == 0 {
+	if content = x.withoutDoubles(path, content); len(pages) == 0 {
 		return content
 	}
 	ours, _ := x.tree.Content(path) // without it there is nothing to keep
 	return x.withEntriesOf(path, content, ours, pages)
+}
+
+// withoutHeldEdits leaves out the uploads that a remote of documents has held as destructive. They are offered again
+// in the same write as the indexes, which would otherwise tell of them whatever the answer is.
+func (x *Indexer) withoutHeldEdits(view View) View {
+	if view.Remote.KeepsDocuments() {
+		for path, refusal := range x.ledger.Remote(view.Remote.ID).Refusals.All() {
+			if upload := view.Uploads[path]; upload != nil && refusal.Kind == documents.Destructive && !refusal.Allowed && refusal.Hash == upload.Hash {
+				delete(view.Uploads, path)
+			}
+		}
+	}
+	return view
 }
 
 // TakeEntries returns the writes that give the folder's indexes a remote's entries for pages.

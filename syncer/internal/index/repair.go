@@ -45,6 +45,7 @@ type Repair struct {
 
 // Plan works out a repair. It writes nothing.
 func (x *Indexer) Plan(view View, extent Extent) *Repair {
+	view = x.withoutHeldEdits(view)
 	r := &Repair{Outcome: journal.NewOutcome(), catalog: newCatalog(x, view), extent: extent, created: map[string]bool{}, current: map[string][]byte{}}
 	for path, entry := range view.Uploads {
 		listed := entry.Concept || bundlepath.IsIndex(path) || isConcept(view.Remote.Current(path))
@@ -66,7 +67,7 @@ func (x *Indexer) Plan(view View, extent Extent) *Repair {
 	folders := r.open()
 	for i, dir := range folders {
 		if content := r.repair(dir); content != nil {
-			w := local.Replace(r.tree.Look(dir.indexPath()), content, "replaced by an index repair")
+			w := local.Replace(r.tree.Look(dir.indexPath()), content, byRepair)
 			w.Action, r.Writes = decide.Indexed, append(r.Writes, w)
 		}
 		folders[i] = nil

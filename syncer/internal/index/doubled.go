@@ -1,0 +1,135 @@
+package index
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/format/okf"
+	"github.com/wikisync/wikisync/ledger"
+	"github.com/wikisync/wikisync/syncer/internal/decide"
+	"github.com/wikisync/wikisync/syncer/internal/remote"
+)
+
+// A remote of documents patches an index around a racing edit, and so keeps both of two entries that a merge would have made one.
+
+const (
+	// byRepair labels the saved version of an index that a repair replaced.
+	byRepair = "replaced by an index repair"
+	// maxRecalled is how many of an index's latest changes are searched for the repair that raced.
+	maxRecalled = 4
+)
+
+// placedEntry is the text of an entry, and that of the heading above it.
+type placedEntry struct{ heading, text string }
+
+// withoutDoubles returns what is to replace the index at path, less the second entries that such a race has brought. One goes
+// if it repeats a line of its own section, or if this replica's repair has just written it. So nobody's words go.
+func (x *Indexer) withoutDoubles(path string, content []byte) []byte {
+	patched := func(on *remote.State) bool {
+		return on.KeepsDocuments() && !on.Joining && !on.Settings.PullOnly && remote.SideOf(on.Current(path)) != remote.SideOf(on.Base(path))
+	}
+	if !bundlepath.IsIndex(path) || !x.remotes.Any(patched) || !x.remotes.File(path).IsListing(content) {
+		return content
+	}
+	surplus := map[string]int{}
+	for target, count := range countEntries(path, content) {
+		if count > 1 {
+			surplus[target] = count
+		}
+	}
+	if len(surplus) == 0 {
+		return content
+	}
+	ours, err := x.tree.Content(path)
+	if err != nil {
+		return content
+	}
+	had := countEntries(path, ours)
+	for target := range surplus {
+		surplus[target] -= max(had[target], 1)
+	}
+	own, headings := x.latelyRepaired(path, ours)
+	return withoutSurplus(path, content, surplus, own, headings)
+}
+
+func countEntries(path string, content []byte) map[string]int {
+	counts := map[string]int{}
+	for _, block := range okf.ParseIndex(bundlepath.Dir(path), content).Blocks {
+		if block.Entry != nil {
+			counts[block.Entry.Target]++
+		}
+	}
+	return counts
+}
+
+// latelyRepaired returns the entries and the headings that repairs have added in an index's latest changes, which led to current.
+func (x *Indexer) latelyRepaired(path string, current []byte) (entries map[placedEntry]bool, headings map[string]bool) {
+	entries, headings = map[placedEntry]bool{}, map[string]bool{}
+	saved, _ := x.journal.VersionsOf(path) // what cannot be read shows no repair
+	after, versions := current, slices.DeleteFunc(saved[path], func(version ledger.Version) bool { return !wasRewrittenByRun(version) })
+	for _, version := range versions[:min(len(versions), maxRecalled)] {
+		loaded, _ := x.ledger.Load(version.ID)
+		before := loaded[version.ID].Content
+		if before == nil {
+			break
+		}
+		if version.Reason == byRepair {
+			listed, heading := countEntries(path, before), ""
+			for _, block := range okf.ParseIndex(bundlepath.Dir(path), after).Blocks {
+				if block.Level > 0 {
+					heading = block.Text
+					headings[heading] = headings[heading] || !strings.Contains(string(before), heading)
+				} else if block.Entry != nil && listed[block.Entry.Target] == 0 && x.isDerived(block.Entry) {
+					entries[placedEntry{heading, block.Text}] = true
+				}
+			}
+		}
+		after = before
+	}
+	return entries, headings
+}
+
+// wasRewrittenByRun tells the folder's earlier texts from those of a remote, which are saved too.
+func wasRewrittenByRun(version ledger.Version) bool {
+	by := strings.TrimPrefix(version.Reason, "replaced by a ")
+	return version.Reason == byRepair || strings.HasPrefix(by, string(decide.Pulled)) || strings.HasPrefix(by, string(decide.Merged))
+}
+
+func (x *Indexer) isDerived(entry *okf.Entry) bool {
+	var page okf.Summary
+	if !entry.Folder && bundlepath.Check(entry.Target) == nil {
+		content, _ := x.tree.Content(entry.Target) // no entry is derived from a page that cannot be read
+		page, _ = okf.Summarize(entry.Target, content)
+	}
+	return entry.IsDerived(page)
+}
+
+// withoutSurplus never drops the first entry of a target, so replicas that act at once do not drop both.
+// One of ownHeadings goes with the last entry under it.
+func withoutSurplus(path string, content []byte, surplus map[string]int, own map[placedEntry]bool, ownHeadings map[string]bool) []byte {
+	index := okf.ParseIndex(bundlepath.Dir(path), content)
+	rest, heading, dropped := []byte(index.Head), "", false
+	listed, inSection := map[string]bool{}, map[string]bool{}
+	var emptied []string
+	for _, block := range index.Blocks {
+		if block.Level > 0 {
+			heading = block.Text
+			clear(inSection)
+		}
+		if entry := block.Entry; entry != nil {
+			if listed[entry.Target] && surplus[entry.Target] > 0 && (inSection[block.Text] || own[placedEntry{heading, block.Text}]) {
+				if surplus[entry.Target], dropped = surplus[entry.Target]-1, true; ownHeadings[heading] {
+					emptied = append(emptied, okf.Unescape(strings.Trim(heading, "# \r\n")))
+				}
+				continue
+			}
+			listed[entry.Target], inSection[block.Text] = true, true
+		}
+		rest = append(rest, block.Text...)
+	}
+	if !dropped {
+		return content
+	}
+	return okf.WithoutEmptyTypes(rest, emptied)
+}
