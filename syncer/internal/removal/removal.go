@@ -48,6 +48,9 @@ func (s *Stage) follow(paths []string) error {
 	if err := s.keepSpared(tasks); err != nil {
 		return err
 	}
+	if err := s.revokeOvertaken(tasks); err != nil {
+		return err
+	}
 	s.Deletions.ReclaimRevoked(maps.Keys(s.Uploads))
 	stage := &moves.Stage{Plan: s.Plan, Follow: s.Moves.Follow, Due: s.Deletions.Due(tasks)}
 	var spared []string
@@ -268,6 +271,18 @@ func (s *Stage) keepSpared(tasks []tombstone.Task) error {
 		}
 		for i := 0; task.IsOwn() && i < len(spared); i++ {
 			s.Indexer.Owe(s.Remote, spared[i])
+		}
+	}
+	return nil
+}
+
+func (s *Stage) revokeOvertaken(tasks []tombstone.Task) error {
+	for _, task := range tasks {
+		paths := s.Deletions.Overtaken(task)
+		if s.DryRun || len(s.Remotes.All) == 1 { // no other remote has had the record
+			s.Tombstones.RevokeHere(task.ID, paths)
+		} else if err := s.Revoke(paths); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -56,11 +56,11 @@ func (s *Stage) rejectedPlans() map[string]string {
 	return plans
 }
 
-// nameOutdatedParts names the files of a rejected plan that main has changed since. The plan still keeps them from being pulled.
+// nameOutdatedParts names the files of a rejected plan that main has changed since, or never had. The plan still keeps them from syncing.
 func (x *sending) nameOutdatedParts() {
 	for path, id := range x.plans {
 		v, deleted := x.Remote.View(path), x.Tombstones.Active(path)[id]
-		if len(deleted) > 0 && v.Local.Present && v.Local.Hash == deleted[0] && remote.SideOf(v.Remote) != remote.SideOf(v.Base) {
+		if len(deleted) > 0 && v.Local.Present && v.Local.Hash == deleted[0] && (v.Remote == nil || remote.SideOf(v.Remote) != remote.SideOf(v.Base)) {
 			x.outcome.Find(path, decide.Finding{Reason: decide.DeclinedPlan, Detail: id})
 		}
 	}

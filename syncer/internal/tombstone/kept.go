@@ -38,6 +38,20 @@ func (s *Sweep) mayHaveComeBack(file backends.File) (bool, error) {
 	return len(history) > 0, err
 }
 
+// Overtaken returns the files that main has got since a record took them from the folder, if that
+// is a rollback or its undo and the two cancel out. Main never gets the record, so it must not stand in their way.
+func (s *Sweep) Overtaken(task Task) (paths []string) {
+	if task.OnFolder || !s.book.CancelsOut(task.ID, s.remote) {
+		return nil
+	}
+	for _, file := range task.Deletes {
+		if s.remote.Current(file.Path) != nil && s.book.Active(file.Path)[task.ID] != nil {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths
+}
+
 // IsOwn reports whether the plan was applied on this replica.
 func (t Task) IsOwn() bool { return t.own }
 
