@@ -13,6 +13,7 @@ import (
 	"github.com/wikisync/wikisync/backends/feishu/internal/feishuapi"
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/internal/base/stream"
 )
 
 // confirmAll gives each upload its Result. Once the second of the last one is
@@ -112,7 +113,7 @@ func (w *writing) isLatest(ctx context.Context, up *upload) (ours bool, err erro
 	switch {
 	case errors.Is(history.err, backends.ErrNoHistory):
 		up.id = "" // an id is of no use to a later comparison
-		_, same, err := w.hasContent(ctx, up.content, "")
+		same, err := w.hasContent(ctx, up.content, "")
 		if pathError("", err) != nil {
 			return false, nil
 		}
@@ -158,7 +159,7 @@ func (w *writing) indexOf(ctx context.Context, up *upload, revisions []feishuapi
 		return slices.IndexFunc(revisions, feishuapi.Revision.IsContent), nil
 	}
 	for _, i := range slices.Backward(up.content.candidates(revisions)) {
-		if _, same, err := w.hasContent(ctx, up.content, revisions[i].ID()); same || err != nil {
+		if same, err := w.hasContent(ctx, up.content, revisions[i].ID()); same || err != nil {
 			return i, err
 		}
 	}
@@ -184,7 +185,7 @@ func (w *writing) undoOverwrite(ctx context.Context, up *upload, revisions []fei
 	} else {
 		var data []byte
 		if data, err = w.api.Download(ctx, token, revisions[previous].ID(), math.MaxInt32); err == nil {
-			_, _, err = w.api.Upload(ctx, feishuapi.Upload{Folder: up.folder, Name: name, Replace: token, Data: data})
+			_, _, err = w.api.Upload(ctx, feishuapi.Upload{Folder: up.folder, Name: name, Replace: token, Content: stream.Bytes(data)})
 		}
 	}
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/wikisync/wikisync/backends/feishu/internal/people"
 	"github.com/wikisync/wikisync/backends/feishu/internal/wiki"
 	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/internal/base/stream"
 )
 
 const (
@@ -99,6 +100,8 @@ type backend struct {
 	people   people.Directory
 
 	tree *tree
+	// offered holds the large files of the next batch.
+	offered map[string]stream.Content
 	// listed holds the files of the latest listing that sync.
 	listed []listedFile
 	// reads counts the files read since the last listing.

@@ -114,7 +114,7 @@ func (b *backend) locate(ctx context.Context, v version, revisions []feishuapi.R
 		return start, nil
 	}
 	for _, i := range candidates {
-		if _, same, err := b.hasContent(ctx, v, revisions[i].ID()); same || err != nil {
+		if same, err := b.hasContent(ctx, v, revisions[i].ID()); same || err != nil {
 			return i, err
 		}
 	}

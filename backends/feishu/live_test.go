@@ -15,6 +15,7 @@ import (
 	"github.com/wikisync/wikisync/backends/feishu"
 	"github.com/wikisync/wikisync/backends/feishu/internal/feishuapi"
 	"github.com/wikisync/wikisync/backends/feishu/internal/feishuauth"
+	"github.com/wikisync/wikisync/internal/base/stream"
 	"github.com/wikisync/wikisync/internal/testkit/backendtest"
 )
 
@@ -92,7 +93,7 @@ func (l tenant) folder(name string) string {
 }
 
 func (l tenant) upload(folder, name, replace, content string) (token, version string, err error) {
-	return l.Upload(l.t.Context(), feishuapi.Upload{Folder: folder, Name: name, Replace: replace, Data: []byte(content)})
+	return l.Upload(l.t.Context(), feishuapi.Upload{Folder: folder, Name: name, Replace: replace, Content: stream.Bytes([]byte(content))})
 }
 
 func (l tenant) store(folder, name, replace, content string) (token, version string) {

@@ -8,25 +8,35 @@ import (
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/backends/feishu/internal/feishuapi"
-	"github.com/wikisync/wikisync/internal/base/digest"
+	"github.com/wikisync/wikisync/internal/base/stream"
 )
 
 // readAttempts bounds the pursuit of a file that keeps changing.
 const readAttempts = 2
 
-func (b *backend) Read(ctx context.Context, file backends.File, limit int64) (data []byte, _ backends.File, err error) {
+var _ stream.Backend = (*backend)(nil)
+
+func (b *backend) Read(ctx context.Context, file backends.File, limit int64) ([]byte, backends.File, error) {
+	var content stream.Buffer
+	_, file, err := b.ReadStream(ctx, file, limit, &content)
+	if err != nil {
+		return nil, file, err
+	}
+	return content.Bytes(), file, nil
+}
+
+func (b *backend) ReadStream(ctx context.Context, file backends.File, limit int64, to stream.Sink) (_ []byte, _ backends.File, err error) {
 	if file.Problem != nil {
 		return nil, file, file.Problem
 	}
 	if file.Version == "" {
-		data, file, err = b.readLatest(ctx, file, limit)
+		file, err = b.readLatest(ctx, file, limit, newMeasure(to))
 	} else {
-		data, err = b.readVersion(ctx, parseVersion(file.Version), limit)
+		err = b.readVersion(ctx, parseVersion(file.Version), limit, to)
 	}
 	switch kind := feishuapi.KindOf(err); {
 	case err == nil:
 		b.failureScore = 0
-		return data, file, nil
 	case errors.Is(err, feishuapi.ErrTooLarge):
 		err = &backends.Problem{Path: file.Path, Kind: backends.TooLarge, Message: fmt.Sprintf("the file is over the limit of %d bytes", limit), Hint: "shrink it or take it out of the folder in Drive"}
 	case kind == feishuapi.Gone:
@@ -44,26 +54,25 @@ func (b *backend) Read(ctx context.Context, file backends.File, limit int64) (da
 // for a write since the listing. For the rest such a write leaves newer bytes
 // under an older Rev, which costs one more read next run and loses nothing: the
 // Version is true to the bytes, and a Put on that Rev is stale.
-func (b *backend) readLatest(ctx context.Context, file backends.File, limit int64) ([]byte, backends.File, error) {
+func (b *backend) readLatest(ctx context.Context, file backends.File, limit int64, to *measure) (backends.File, error) {
 	token, modified := parseRev(file.Rev)
 	if token == "" {
-		return nil, file, backends.ErrStale
+		return file, backends.ErrStale
 	}
 	b.reads++
 	for attempt := 1; ; attempt++ {
 		if err := b.api.Clock.WaitOut(ctx, modified); err != nil {
-			return nil, file, err
+			return file, err
 		}
 		started := time.Now()
-		data, err := b.api.Download(ctx, token, "", limit)
-		if err != nil {
-			return nil, file, err
+		if err := b.api.DownloadTo(ctx, token, "", limit, to); err != nil {
+			return file, err
 		}
 		now := modified
 		if b.reads <= fewFiles {
 			metas, err := b.api.Describe(ctx, []feishuapi.Entry{{Token: token, Type: feishuapi.TypeFile}})
 			if err != nil {
-				return nil, file, err
+				return file, err
 			}
 			now = max(now, int64(metas[token].Modified))
 		}
@@ -75,40 +84,45 @@ func (b *backend) readLatest(ctx context.Context, file backends.File, limit int6
 		if file.Unsure {
 			modified-- // the bytes may not be the last of their second
 		}
-		file.Version = contentVersion(token, modified, data).String()
-		return data, file, nil
+		file.Version = to.version(token, modified).String()
+		return file, nil
 	}
 }
 
-func (b *backend) readVersion(ctx context.Context, v version, limit int64) ([]byte, error) {
+func (b *backend) readVersion(ctx context.Context, v version, limit int64, to stream.Sink) error {
 	switch {
 	case v.token == "":
-		return nil, backends.ErrStale
+		return backends.ErrStale
 	case v.id != "":
-		return b.api.Download(ctx, v.token, v.id, limit)
+		return b.api.DownloadTo(ctx, v.token, v.id, limit, to)
 	case v.size > limit:
-		return nil, feishuapi.ErrTooLarge
+		return feishuapi.ErrTooLarge
 	}
-	if data, same, err := b.hasContent(ctx, v, ""); same || err != nil {
-		return data, err
+	if same, err := b.readIfSame(ctx, v, "", to); same || err != nil {
+		return err
 	}
 	revisions, err := b.revisions(ctx, v)
 	if err != nil && !errors.Is(err, backends.ErrNoHistory) {
-		return nil, err
+		return err
 	}
 	for _, i := range v.candidates(revisions) {
-		if data, same, err := b.hasContent(ctx, v, revisions[i].ID()); same || err != nil {
-			return data, err
+		if same, err := b.readIfSame(ctx, v, revisions[i].ID(), to); same || err != nil {
+			return err
 		}
 	}
-	return nil, backends.ErrStale
+	return backends.ErrStale
 }
 
 // hasContent reports whether a revision, or the latest if id is empty, has v's content.
-func (b *backend) hasContent(ctx context.Context, v version, id string) (data []byte, same bool, err error) {
-	data, err = b.api.Download(ctx, v.token, id, v.size)
+func (b *backend) hasContent(ctx context.Context, v version, id string) (bool, error) {
+	return b.readIfSame(ctx, v, id, nil)
+}
+
+func (b *backend) readIfSame(ctx context.Context, v version, id string, to stream.Sink) (same bool, err error) {
+	content := newMeasure(to)
+	err = b.api.DownloadTo(ctx, v.token, id, v.size, content)
 	if errors.Is(err, feishuapi.ErrTooLarge) || feishuapi.KindOf(err) == feishuapi.Gone {
-		return nil, false, nil
+		return false, nil
 	}
-	return data, err == nil && digest.Of(data) == v.hash, err
+	return err == nil && content.hash() == v.hash, err
 }

@@ -1,15 +1,19 @@
 package feishu_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/internal/base/stream"
 	"github.com/wikisync/wikisync/internal/testkit/drivetest"
 )
 
@@ -175,6 +179,23 @@ func TestExpiredUploadStartsAgain(t *testing.T) {
 		drive.Before(drivetest.Fail(drivetest.UploadPart, 1, &drivetest.Fault{Status: 400, Code: 1061021}))
 		connect(t, drive).list().land(create("big.bin", big))
 		expectDrive(t, drive, contents{"big.bin": big})
+	})
+}
+
+func TestUploadInBlocksOfAFileThatChangesIsNotFinished(t *testing.T) {
+	onFakeClock(t, func(t *testing.T) {
+		drive, big, errChanged, opened := quickDrive(t, nil), make([]byte, 21<<20), errors.New("changed"), 0
+		r := connect(t, drive).list()
+		r.Backend.(stream.Backend).Offer(map[string]stream.Content{"big.bin": {Size: int64(len(big)), Open: func() (io.ReadCloser, error) {
+			if opened++; opened == 1 {
+				return io.NopCloser(bytes.NewReader(big)), nil
+			}
+			return io.NopCloser(io.MultiReader(bytes.NewReader(big[:5<<20]), iotest.ErrReader(errChanged))), nil
+		}}})
+		if all := r.write(create("big.bin", ""), create("p.md", "text")); !errors.Is(all["big.bin"].Err, errChanged) || drive.Counts()[drivetest.UploadPart] != 1 {
+			t.Errorf("%+v by %v", all, drive.Counts())
+		}
+		expectDrive(t, drive, contents{"p.md": "text"})
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/backends/feishu/internal/feishuauth"
+	"github.com/wikisync/wikisync/internal/base/stream"
 	"github.com/wikisync/wikisync/internal/testkit/backendtest"
 	"github.com/wikisync/wikisync/internal/testkit/drivetest"
 )
@@ -32,6 +33,7 @@ func TestMain(m *testing.M) {
 	}
 	feishuauth.Dial = drivetest.Dial
 	_ = flag.Set("test.parallel", "32") // these tests mostly wait for seconds to end
+	stream.Threshold = 256 << 10
 	m.Run()
 }
 

@@ -35,7 +35,7 @@ func (b *backend) madeBy(ctx context.Context, entry feishuapi.Entry, n *intent) 
 	case entry.Type == feishuapi.TypeFolder:
 		return true, nil
 	}
-	_, same, err := b.hasContent(ctx, version{token: entry.Token, size: n.Size, hash: n.Hash}, "")
+	same, err := b.hasContent(ctx, version{token: entry.Token, size: n.Size, hash: n.Hash}, "")
 	if feishuapi.KindOf(err) == feishuapi.Denied {
 		return false, nil // we can read what we upload
 	}

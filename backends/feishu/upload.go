@@ -9,6 +9,7 @@ import (
 	"github.com/wikisync/wikisync/backends/feishu/internal/feishuapi"
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/internal/base/stream"
 )
 
 // upload is one Put on its way. It keeps no content, so a batch need not fit in memory.
@@ -40,8 +41,12 @@ func (up *upload) version() version {
 }
 
 // send uploads exactly once, if it can tell.
-func (w *writing) send(ctx context.Context, up *upload, data []byte) error {
-	up.content = contentVersion(up.base.token, w.api.Clock.Now()-1, data)
+func (w *writing) send(ctx context.Context, up *upload, data stream.Content) error {
+	content := newMeasure(nil)
+	if err := data.CopyTo(content); err != nil {
+		return loadFailure{err}
+	}
+	up.content = content.version(up.base.token, w.api.Clock.Now()-1)
 	// Overwrites are noted too: a tenant that cannot overwrite makes a twin instead.
 	n := &intent{Folder: up.folder, Name: bundlepath.Normal(up.name), Type: feishuapi.TypeFile, Size: up.content.size, Hash: up.content.hash, Replace: up.base.token}
 	if err := w.logIntent(n); err != nil {
@@ -49,7 +54,7 @@ func (w *writing) send(ctx context.Context, up *upload, data []byte) error {
 	}
 	answered := false
 	write := func() (version, error) {
-		token, id, err := w.api.Upload(ctx, feishuapi.Upload{Folder: up.folder, Name: up.name, Replace: up.base.token, Data: data})
+		token, id, err := w.api.Upload(ctx, feishuapi.Upload{Folder: up.folder, Name: up.name, Replace: up.base.token, Content: data})
 		w.noteOutcome(n, token, err)
 		answered = err == nil
 		return version{token: token, id: id}, err
@@ -61,12 +66,14 @@ func (w *writing) send(ctx context.Context, up *upload, data []byte) error {
 		return w.findOverwritten(ctx, up)
 	}
 	result, err := writeOnce(ctx, w.api, write, look)
-	if err != nil {
+	if feishuapi.IsLocal(err) {
+		return loadFailure{errors.Unwrap(err)}
+	} else if err != nil {
 		return err
 	}
 	up.content.token, up.id, up.sent = result.token, result.id, w.lastChange
 	// The last call of an upload in blocks is known to leave the version out at times.
-	unversioned := answered && result.id == "" && len(data) <= feishuapi.MaxSingleUpload
+	unversioned := answered && result.id == "" && data.Size <= feishuapi.MaxSingleUpload
 	if !up.isNew() && (result.token != up.base.token || unversioned) {
 		w.noOverwrite = fault.New(fault.Unsupported, "%s: this tenant cannot overwrite a file in place, so %s cannot be updated safely", w.url, up.path).
 			WithHint("ask Feishu or Lark support to enable overwriting by file token; until then use --pull-only")
@@ -77,7 +84,7 @@ func (w *writing) send(ctx context.Context, up *upload, data []byte) error {
 }
 
 func (w *writing) noteOutcome(n *intent, token string, err error) {
-	refused := feishuapi.KindOf(err) != feishuapi.None && !feishuapi.MayHaveLanded(err)
+	refused := feishuapi.IsLocal(err) || feishuapi.KindOf(err) != feishuapi.None && !feishuapi.MayHaveLanded(err)
 	n.made, n.unclear = token, n.unclear || err != nil && !refused
 	if err == nil {
 		w.lastChange = w.api.Clock.Replied
@@ -111,7 +118,7 @@ func (w *writing) findCreated(ctx context.Context, n *intent) (version, error) {
 func (w *writing) findOverwritten(ctx context.Context, up *upload) (version, error) {
 	revisions, err := w.revisions(ctx, up.content)
 	if errors.Is(err, backends.ErrNoHistory) {
-		if _, same, err := w.hasContent(ctx, up.content, ""); same || err != nil {
+		if same, err := w.hasContent(ctx, up.content, ""); same || err != nil {
 			return version{token: up.base.token}, err
 		}
 		return version{}, w.compare(ctx, up.folder, up.old) // another attempt only if the file is still untouched
@@ -121,7 +128,7 @@ func (w *writing) findOverwritten(ctx context.Context, up *upload) (version, err
 		if r.Second() <= up.content.from || r.ID() == up.base.id {
 			continue
 		}
-		if _, same, err := w.hasContent(ctx, up.content, r.ID()); same || err != nil {
+		if same, err := w.hasContent(ctx, up.content, r.ID()); same || err != nil {
 			return version{token: up.base.token, id: r.ID()}, err
 		}
 	}

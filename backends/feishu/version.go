@@ -1,12 +1,15 @@
 package feishu
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"hash"
 	"strconv"
 	"strings"
 
 	"github.com/wikisync/wikisync/backends/feishu/internal/feishuapi"
 	"github.com/wikisync/wikisync/internal/base/digest"
+	"github.com/wikisync/wikisync/internal/base/stream"
 )
 
 // revOf is the Rev of a file as listed: TOKEN@SECOND.
@@ -37,8 +40,34 @@ type version struct {
 	hash digest.Hash
 }
 
-func contentVersion(token string, from int64, data []byte) version {
-	return version{token: token, from: from, size: int64(len(data)), hash: digest.Of(data)}
+// measure is a stream.Sink that learns the size and hash of what passes through it.
+type measure struct {
+	to   stream.Sink // or nil
+	size int64
+	sum  hash.Hash
+}
+
+func newMeasure(to stream.Sink) *measure { return &measure{to: to, sum: sha256.New()} }
+
+func (m *measure) Start() error {
+	if *m = *newMeasure(m.to); m.to == nil {
+		return nil
+	}
+	return m.to.Start()
+}
+
+func (m *measure) Write(p []byte) (int, error) {
+	m.size += int64(len(p))
+	if m.sum.Write(p); m.to == nil {
+		return len(p), nil
+	}
+	return m.to.Write(p)
+}
+
+func (m *measure) hash() digest.Hash { return digest.Hash(m.sum.Sum(nil)) }
+
+func (m *measure) version(token string, from int64) version {
+	return version{token: token, from: from, size: m.size, hash: m.hash()}
 }
 
 // parseVersion returns the zero version for anything that is not one.

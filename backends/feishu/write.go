@@ -8,6 +8,7 @@ import (
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/backends/feishu/internal/feishuapi"
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/stream"
 	"github.com/wikisync/wikisync/internal/base/wait"
 )
 
@@ -34,6 +35,8 @@ type writing struct {
 	lastChange int64
 	results    []backends.Result
 }
+
+func (b *backend) Offer(large map[string]stream.Content) { b.offered = large }
 
 func (b *backend) Write(ctx context.Context, batch backends.Batch) (backends.Receipt, error) {
 	return b.change(ctx, func(w *writing) error { return w.putAll(ctx, batch.Puts) })
@@ -100,11 +103,15 @@ func (w *writing) put(ctx context.Context, put backends.Put) (*upload, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := put.Load()
-	if err != nil {
-		return nil, loadFailure{err}
+	data, offered := w.offered[put.Path]
+	if !offered {
+		small, err := put.Load()
+		if err != nil {
+			return nil, loadFailure{err}
+		}
+		data = stream.Bytes(small)
 	}
-	if len(data) == 0 {
+	if data.Size == 0 {
 		return nil, &backends.Problem{Kind: backends.Skipped, Message: "Drive cannot store an empty file"}
 	}
 	up := &upload{path: put.Path, folder: folder, name: bundlepath.Base(put.Path)}
@@ -114,7 +121,7 @@ func (w *writing) put(ctx context.Context, put backends.Put) (*upload, error) {
 	return up, w.overwrite(ctx, up, *put.Old, data)
 }
 
-func (w *writing) create(ctx context.Context, up *upload, data []byte) error {
+func (w *writing) create(ctx context.Context, up *upload, data stream.Content) error {
 	f, err := w.listedAfter(ctx, up.folder, time.Time{})
 	if err = cmp.Or(err, w.refusedFolders[up.folder]); err != nil {
 		return err
@@ -131,7 +138,7 @@ func (w *writing) create(ctx context.Context, up *upload, data []byte) error {
 	return err
 }
 
-func (w *writing) overwrite(ctx context.Context, up *upload, old backends.File, data []byte) error {
+func (w *writing) overwrite(ctx context.Context, up *upload, old backends.File, data stream.Content) error {
 	if w.noOverwrite != nil && time.Now().Before(w.noOverwrite.RetryAt) {
 		return w.noOverwrite
 	}
@@ -169,7 +176,7 @@ func (w *writing) freshSince() time.Time { return wait.Later(w.started, time.Now
 // It needs no history.
 func (w *writing) compare(ctx context.Context, folder string, file backends.File) error {
 	if v := parseVersion(file.Version); !v.hash.IsZero() {
-		if _, same, err := w.hasContent(ctx, v, ""); same || err != nil {
+		if same, err := w.hasContent(ctx, v, ""); same || err != nil {
 			return err
 		}
 		return backends.ErrStale

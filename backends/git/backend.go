@@ -1,10 +1,6 @@
 package git
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -14,6 +10,7 @@ import (
 	"github.com/wikisync/wikisync/backends/git/internal/object"
 	"github.com/wikisync/wikisync/backends/git/internal/store"
 	"github.com/wikisync/wikisync/backends/git/internal/tree"
+	"github.com/wikisync/wikisync/internal/base/stream"
 )
 
 // idleAfter is how long an unused backend keeps its files and buffers.
@@ -33,6 +30,8 @@ type backend struct {
 	view  tree.View
 	// clone is nil unless the bundle is a working copy of the branch.
 	clone *clone.WorkingCopy
+	// offered holds the large files of the next batch.
+	offered map[string]stream.Content
 
 	// mu keeps the idle timer away from a call in progress.
 	mu   sync.Mutex
@@ -113,40 +112,7 @@ func (b *backend) Close() error {
 	return b.remote.Close()
 }
 
-func (b *backend) Read(ctx context.Context, file backends.File, limit int64) ([]byte, backends.File, error) {
+func (b *backend) Offer(large map[string]stream.Content) {
 	defer b.enter()()
-	if file.Problem != nil {
-		return nil, file, file.Problem
-	}
-	id, current, ok := tree.ParseRevision(file.Path, cmp.Or(file.Version, file.Rev))
-	if !ok {
-		return nil, file, backends.ErrStale
-	}
-	var data []byte
-	err := b.fetchingMissing(ctx, func() (err error) {
-		if data, err = b.deepView().Source.Get(object.BlobType, id, limit); err == nil && current.Mode != backends.Link {
-			data, err = b.smudge(file.Path, data)
-		}
-		return err
-	})
-	switch {
-	case errors.Is(err, object.ErrMissing):
-		return nil, file, backends.ErrStale
-	case errors.Is(err, object.ErrTooLarge) || int64(len(data)) > limit:
-		return nil, file, &backends.Problem{
-			Path: file.Path, Kind: backends.TooLarge, Message: fmt.Sprintf("the remote's file is over the limit of %d bytes", limit),
-			Hint: "raise the size limit, or take the file out of the repository",
-		}
-	case err != nil:
-		return nil, file, err
-	}
-	return data, current, nil
-}
-
-func (b *backend) smudge(path string, blob []byte) ([]byte, error) {
-	root, err := b.treeAt(b.at.head)
-	if err != nil {
-		return nil, err
-	}
-	return root.Smudge(path, blob)
+	b.offered = large
 }

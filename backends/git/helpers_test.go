@@ -13,6 +13,7 @@ import (
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/backends/git"
+	"github.com/wikisync/wikisync/internal/base/stream"
 	"github.com/wikisync/wikisync/internal/testkit/gittest"
 )
 
@@ -30,6 +31,7 @@ func TestMain(m *testing.M) {
 	}
 	os.Setenv("HOME", home)
 	os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	stream.Threshold = 256 << 10
 	m.Run()
 }
 

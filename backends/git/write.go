@@ -109,7 +109,7 @@ func (b *backend) edit(ctx context.Context, w *pack.Writer, puts []backends.Put,
 			}
 			put.Load = sync.OnceValues(put.Load)
 			step(func() (err error) {
-				results[i], err = root.Put(put, w)
+				results[i], err = root.Put(put, b.offered[put.Path], w)
 				return err
 			})
 		}

@@ -1,8 +1,8 @@
 package gitattr
 
 import (
-	"bytes"
 	"errors"
+	"io"
 )
 
 // Endings is a working copy's choice of line ends.
@@ -38,51 +38,64 @@ func (e Endings) treatment(s Set) (convert, guess, toCRLF bool) {
 
 // Smudge returns a blob as git would check it out.
 func (e Endings) Smudge(s Set, blob []byte) []byte {
-	convert, guess, toCRLF := e.treatment(s)
-	if !convert || !toCRLF || guess && (bytes.Contains(blob, []byte(cr)) || isBinary(blob)) {
-		return blob
+	if adds, _ := e.AddsCR(s, Bytes(blob)); adds {
+		return withEnds(blob, crlf)
 	}
-	return bytes.ReplaceAll(bytes.ReplaceAll(blob, []byte(crlf), []byte(lf)), []byte(lf), []byte(crlf))
+	return blob
 }
 
-// Clean returns a file as git would commit it. previous gives the blob that it
-// replaces: a guess never converts a file that is stored with CRLF already.
+// Clean returns a file as git would commit it. previous gives the blob that it replaces.
 func (e Endings) Clean(s Set, file []byte, previous func() ([]byte, error)) ([]byte, error) {
-	blob, err := e.clean(s, file, previous)
-	if err == nil && e.Safe && bytes.Count(e.Smudge(s, blob), []byte(crlf)) != bytes.Count(file, []byte(crlf)) {
-		return nil, ErrIrreversible
-	}
-	return blob, err
-}
-
-func (e Endings) clean(s Set, file []byte, previous func() ([]byte, error)) ([]byte, error) {
-	convert, guess, _ := e.treatment(s)
-	if !convert || !bytes.Contains(file, []byte(crlf)) || guess && isBinary(file) {
-		return file, nil
-	}
-	if guess {
+	drops, err := e.DropsCR(s, Bytes(file), func(w io.Writer) error {
 		old, err := previous()
-		if err != nil || bytes.Contains(old, []byte(crlf)) && !isBinary(old) {
-			return file, err
-		}
+		_, _ = w.Write(old) // it only counts
+		return err
+	})
+	if drops {
+		return withEnds(file, lf), err
 	}
-	return bytes.ReplaceAll(file, []byte(crlf), []byte(lf)), nil
+	return file, err
 }
 
-// isBinary is git's guess: a NUL, a lone CR, or too many control characters.
-func isBinary(data []byte) bool {
-	const escape, endOfFile, del = 0x1b, 0x1a, 0x7f
-	printable, other := 0, 0
-	for i, b := range data {
-		switch {
-		case b == 0 || b == '\r' && (i+1 == len(data) || data[i+1] != '\n'):
-			return true
-		case b == '\r' || b == '\n' || b == endOfFile && i+1 == len(data):
-		case b == del || b < ' ' && b != '\b' && b != '\t' && b != '\f' && b != escape:
-			other++
-		default:
-			printable++
-		}
+// AddsCR reports whether a checkout gives a blob's lines CRLF.
+func (e Endings) AddsCR(s Set, blob Content) (bool, error) {
+	convert, guess, toCRLF := e.treatment(s)
+	if !convert || !toCRLF || !guess {
+		return convert && toCRLF, nil
 	}
-	return printable>>7 < other
+	c, err := blob.count()
+	return c.crlf == 0 && !c.isBinary(), err
+}
+
+// DropsCR reports whether a commit gives a file's lines LF. previous is the blob that
+// it replaces: a guess never converts a file that is stored with CRLF already.
+func (e Endings) DropsCR(s Set, file, previous Content) (bool, error) {
+	convert, guess, _ := e.treatment(s)
+	if !convert {
+		return false, nil
+	}
+	c, err := file.count()
+	drops := c.crlf > 0 && (!guess || !c.isBinary())
+	if drops && guess && err == nil {
+		var old counts
+		old, err = previous.count()
+		drops = old.crlf == 0 || old.isBinary()
+	}
+	if err != nil || !e.Safe {
+		return drops, err
+	}
+	if drops {
+		file = file.WithLF()
+	}
+	adds, err := e.AddsCR(s, file)
+	if err != nil {
+		return false, err
+	} else if adds {
+		file = file.WithCRLF()
+	}
+	back, err := file.count()
+	if err == nil && back.crlf != c.crlf {
+		err = ErrIrreversible
+	}
+	return drops, err
 }

@@ -25,6 +25,7 @@ func Run(t *testing.T, newRemote func(t *testing.T) Remote) {
 		"Modes":                testModes,
 		"EmptyFile":            testEmptyFile,
 		"LoadError":            testLoadError,
+		"Streams":              testStreams,
 		"FileFolderClash":      testClash,
 		"Cancelled":            testCancelled,
 		"StaleOverwrite":       testStaleOverwrite,

@@ -29,12 +29,12 @@ type editor interface {
 }
 
 // edit carries out a batch and returns the Results known, beside an error too.
-func edit(ctx context.Context, e editor, puts []backends.Put, removals []backends.File) ([]backends.Result, error) {
+func edit(ctx context.Context, e editor, offered offers, puts []backends.Put, removals []backends.File) ([]backends.Result, error) {
 	var results []backends.Result
 	for _, put := range puts {
 		result := backends.Result{}
 		var content []byte
-		if content, result.Err = put.Load(); result.Err == nil {
+		if content, result.Err = offered.load(put); result.Err == nil {
 			if result.File, result.Err = e.put(ctx, put, string(content)); endsBatch(result.Err) {
 				return results, result.Err
 			}

@@ -16,6 +16,7 @@ const driveCursor = "drive"
 
 type driveConn struct {
 	link
+	offers
 	store *driveStore
 	// listed describes a file that has been listed or moved.
 	listed func(*driveFile) backends.File
@@ -105,7 +106,7 @@ func (c *driveConn) Write(ctx context.Context, batch backends.Batch) (backends.R
 }
 
 func (c *driveConn) publish(ctx context.Context, batch backends.Batch, removals []backends.File) (backends.Receipt, error) {
-	results, err := edit(ctx, c, batch.Puts, removals)
+	results, err := edit(ctx, c, c.offers, batch.Puts, removals)
 	return backends.Receipt{Cursor: driveCursor, Results: results}, err
 }
 

@@ -11,6 +11,7 @@ import (
 
 type gitConn struct {
 	link
+	offers
 	store *gitStore
 	seen  *commit // the head at the latest List or Write
 }
@@ -88,7 +89,7 @@ func (c *gitConn) Write(ctx context.Context, batch backends.Batch) (backends.Rec
 func (c *gitConn) publish(ctx context.Context, batch backends.Batch, removals []backends.File) (backends.Receipt, error) {
 	base := cmp.Or(c.seen, c.store.root)
 	draft := &gitDraft{conn: c, tree: maps.Clone(base.tree)}
-	results, err := edit(ctx, draft, batch.Puts, removals)
+	results, err := edit(ctx, draft, c.offers, batch.Puts, removals)
 	if err != nil {
 		return backends.Receipt{Cursor: base.id}, err
 	}

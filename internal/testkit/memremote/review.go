@@ -178,11 +178,11 @@ func (d deleter) Propose(ctx context.Context, push proposal.Push, removals []bac
 	}
 	// Each edit is made on the main branch's files, and its paths are then taken from there.
 	edited := [2]*gitDraft{{conn: c, tree: maps.Clone(c.seen.tree)}, {conn: c, tree: maps.Clone(c.seen.tree)}}
-	merged, err := edit(ctx, edited[0], push.Merge.Puts, nil)
+	merged, err := edit(ctx, edited[0], c.offers, push.Merge.Puts, nil)
 	if err != nil {
 		return receipt, err
 	}
-	changed, err := edit(ctx, edited[1], push.Change.Puts, removals)
+	changed, err := edit(ctx, edited[1], c.offers, push.Change.Puts, removals)
 	if receipt.Results = slices.Concat(merged, changed); err != nil || slices.ContainsFunc(receipt.Results, func(r backends.Result) bool { return r.Err != nil }) {
 		return receipt, err
 	}

@@ -154,7 +154,7 @@ func (c *wikiConn) Write(ctx context.Context, batch backends.Batch) (backends.Re
 
 func (c *wikiConn) publish(ctx context.Context, batch backends.Batch, removals []backends.File) (backends.Receipt, error) {
 	defer clear(c.allowed)
-	results, err := edit(ctx, c, batch.Puts, removals)
+	results, err := edit(ctx, c, nil, batch.Puts, removals)
 	return backends.Receipt{Cursor: driveCursor, Results: results}, err
 }
 

@@ -114,7 +114,9 @@ type operation struct {
 	limit routeLimit
 	// file is set for a download.
 	file *download
-	send sender
+	// upload is the file of a request that send builds with standIn.
+	upload []byte
+	send   sender
 }
 
 func (c *Client) tokensFor(op operation) *feishuauth.Source {
@@ -237,7 +239,7 @@ func (c *Client) send(ctx context.Context, op operation, signed larkcore.Request
 	if err := fleet.Check(ctx); err != nil {
 		return nil, err
 	}
-	x := &exchange{transport: c.limiter.transport, timeout: c.app.Timeout, file: op.file}
+	x := &exchange{transport: c.limiter.transport, timeout: c.app.Timeout, file: op.file, upload: op.upload}
 	c.sdk.AppId, c.sdk.HttpClient = c.tokens.AppID(), x
 	started := time.Now()
 	if err := op.send(ctx, signed); !errors.Is(err, errReplyCaptured) {
@@ -247,7 +249,7 @@ func (c *Client) send(ctx context.Context, op operation, signed larkcore.Request
 	if date, err := http.ParseTime(x.header.Get("Date")); err == nil {
 		c.Clock.observe(date, started)
 	}
-	if x.err != nil && (ctx.Err() != nil || errors.Is(x.err, ErrTooLarge)) {
+	if x.err != nil && (ctx.Err() != nil || errors.Is(x.err, ErrTooLarge) || IsLocal(x.err)) {
 		return nil, cmp.Or(ctx.Err(), x.err)
 	}
 	f := c.decodeReply(x, data)

@@ -9,6 +9,8 @@ import (
 
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
 	larkdrive "github.com/larksuite/oapi-sdk-go/v3/service/drive/v1"
+
+	"github.com/wikisync/wikisync/internal/base/stream"
 )
 
 // noLength stands for a length that nobody has stated.
@@ -21,10 +23,42 @@ type download struct {
 	part bool
 	// image: no error comes under an image's content type, so that marks the file too.
 	image bool
+	// to takes the bytes, unless it is nil.
+	to stream.Sink
 
-	data []byte
+	received int64
 	// length is that of the whole file, as the reply's headers give it.
 	length int64
+}
+
+// localError is a failure to keep or to get a file's bytes on this machine, which no other attempt would mend.
+type localError struct{ error }
+
+func (e localError) Unwrap() error { return e.error }
+
+// IsLocal reports whether err is that of a download's Sink or an upload's Content. Nothing of such an upload has landed.
+func IsLocal(err error) bool { return errors.As(err, new(localError)) }
+
+func local(err error) error {
+	if err == nil {
+		return nil
+	}
+	return localError{err}
+}
+
+func (d *download) start() error {
+	if d.received = 0; d.to == nil {
+		return nil
+	}
+	return local(d.to.Start())
+}
+
+func (d *download) Write(p []byte) (int, error) {
+	if d.received += int64(len(p)); d.to == nil {
+		return len(p), nil
+	}
+	n, err := d.to.Write(p)
+	return n, local(err)
 }
 
 func (d *download) options() []larkcore.RequestOptionFunc {
@@ -37,7 +71,16 @@ func (d *download) options() []larkcore.RequestOptionFunc {
 }
 
 // Download returns one version of a file, or the latest if version is empty.
-func (c *Client) Download(ctx context.Context, file, version string, limit int64) ([]byte, error) {
+func (c *Client) Download(ctx context.Context, token, version string, limit int64) ([]byte, error) {
+	var file stream.Buffer
+	if err := c.DownloadTo(ctx, token, version, limit, &file); err != nil {
+		return nil, err
+	}
+	return file.Bytes(), nil
+}
+
+// DownloadTo is Download for a file of any size. What it writes counts only if it returns nil.
+func (c *Client) DownloadTo(ctx context.Context, file, version string, limit int64, to stream.Sink) error {
 	req := larkdrive.NewDownloadFileReqBuilder().FileToken(file)
 	if version != "" {
 		req.Version(version)
@@ -46,36 +89,36 @@ func (c *Client) Download(ctx context.Context, file, version string, limit int64
 		return operation{what: "download a file", scope: downloadScope, transfer: true, file: into,
 			send: typed(c.drive.File.Download, req.Build(), into.options()...)}
 	}
-	data, err := c.downloadWhole(ctx, limit, request, func(got download) (int64, error) { return c.lengthOf(ctx, file, version, request, got) })
+	err := c.downloadWhole(ctx, limit, to, request, func(got download) (int64, error) { return c.lengthOf(ctx, file, version, request, got) })
 	if IsMissing(err) {
-		return nil, c.whyMissing(ctx, request(&download{}), file, version, err)
+		return c.whyMissing(ctx, request(&download{}), file, version, err)
 	}
-	return data, err
+	return err
 }
 
-// downloadWhole returns bytes only of the length that lengthOf proves: a reply
+// downloadWhole accepts only bytes of the length that lengthOf proves: a reply
 // that a proxy cut short can end as cleanly as a whole one.
-func (c *Client) downloadWhole(ctx context.Context, limit int64, request func(into *download) operation, lengthOf func(got download) (int64, error)) ([]byte, error) {
+func (c *Client) downloadWhole(ctx context.Context, limit int64, to stream.Sink, request func(into *download) operation, lengthOf func(got download) (int64, error)) error {
 	for attempt := 1; ; attempt++ {
-		got := download{limit: max(limit, 0)}
+		got := download{limit: max(limit, 0), to: to}
 		op := request(&got)
 		if _, err := call[struct{}](ctx, c, op); err != nil {
-			return nil, err
+			return err
 		}
 		length, err := lengthOf(got)
 		switch {
 		case err != nil:
-			return nil, err
-		case length == int64(len(got.data)):
-			return got.data, nil
+			return err
+		case length == got.received:
+			return nil
 		case attempt < Attempts:
 		case length == noLength:
-			return nil, c.explain(op, &failure{kind: Unclear, words: fmt.Sprintf("%d bytes came, and nothing shows that they are the whole file", len(got.data))})
+			return c.explain(op, &failure{kind: Unclear, words: fmt.Sprintf("%d bytes came, and nothing shows that they are the whole file", got.received)})
 		default:
-			return nil, c.explain(op, &failure{kind: Unclear, words: fmt.Sprintf("%d bytes came of a file of %d", len(got.data), length)})
+			return c.explain(op, &failure{kind: Unclear, words: fmt.Sprintf("%d bytes came of a file of %d", got.received, length)})
 		}
 		if err := c.Backoff(ctx, attempt); err != nil {
-			return nil, err
+			return err
 		}
 	}
 }

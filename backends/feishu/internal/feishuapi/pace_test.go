@@ -11,6 +11,7 @@ import (
 
 	"github.com/wikisync/wikisync/backends/feishu/internal/feishuauth"
 	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/internal/base/stream"
 	"github.com/wikisync/wikisync/internal/testkit/drivetest"
 )
 
@@ -44,7 +45,7 @@ func check(t *testing.T, err error) {
 }
 
 func upload(t *testing.T, c *Client, drive *drivetest.Server, name string) error {
-	_, _, err := c.Upload(t.Context(), Upload{Folder: drive.Root, Name: name, Data: []byte("text")})
+	_, _, err := c.Upload(t.Context(), Upload{Folder: drive.Root, Name: name, Content: stream.Bytes([]byte("text"))})
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"net/http"
@@ -36,6 +37,8 @@ type exchange struct {
 	timeout   time.Duration
 	// file is set for a download.
 	file *download
+	// upload is what the request's standIn stands for.
+	upload []byte
 
 	status int
 	header http.Header
@@ -51,7 +54,10 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 	defer cancel(nil)
 	timer := time.AfterFunc(x.timeout, func() { cancel(errTimeout) })
 	defer timer.Stop()
-	if req = req.WithContext(ctx); req.ContentLength > 0 {
+	if req = req.WithContext(ctx); x.upload != nil {
+		fillIn(req, x.upload)
+	}
+	if req.ContentLength > 0 {
 		req.Body = &sentBody{ReadCloser: req.Body, ctx: ctx, sent: func(total int64) { timer.Reset(wait.Sent(ctx, total, x.timeout)) }}
 	}
 	x.err = x.fetch(req, func() {
@@ -106,16 +112,36 @@ func (x *exchange) fetch(req *http.Request, progress func()) error {
 		}
 		x.length = noLength
 	}
-	var body bytes.Buffer
-	for x.length <= limit && int64(body.Len()) <= limit {
-		n, err := body.ReadFrom(io.LimitReader(source, progressBytes))
-		if err != nil || n == 0 {
-			x.body = body.Bytes()
+	var envelope bytes.Buffer
+	to := io.Writer(&envelope)
+	if x.isFile() {
+		if to, err = x.file, x.file.start(); err != nil {
 			return err
 		}
-		progress()
+	}
+	piece := make([]byte, 8<<10)
+	for total := int64(0); x.length <= limit && total <= limit; progress() {
+		n, err := io.CopyBuffer(to, io.LimitReader(source, progressBytes), piece)
+		if total += n; err != nil || n == 0 {
+			x.body = envelope.Bytes()
+			return err
+		}
 	}
 	return tooLarge
+}
+
+// standIn takes the place of a file's bytes while the SDK builds a request, since that would copy them several times.
+var standIn = []byte(rand.Text())
+
+// fillIn puts the file into its request.
+func fillIn(req *http.Request, file []byte) {
+	form, _ := io.ReadAll(req.Body) // it is in memory
+	before, after, _ := bytes.Cut(form, standIn)
+	req.ContentLength = int64(len(before) + len(file) + len(after))
+	req.GetBody = func() (io.ReadCloser, error) {
+		return io.NopCloser(io.MultiReader(bytes.NewReader(before), bytes.NewReader(file), bytes.NewReader(after))), nil
+	}
+	req.Body, _ = req.GetBody()
 }
 
 func isPlain(header http.Header) bool {
@@ -133,7 +159,7 @@ func (x *exchange) deliver() bool {
 		}
 	}
 	if x.isFile() && !x.file.part {
-		x.file.data, x.file.length = x.body, x.length
+		x.file.length = x.length
 	}
 	return x.isFile()
 }

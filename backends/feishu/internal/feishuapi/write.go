@@ -5,11 +5,14 @@ import (
 	"cmp"
 	"context"
 	"hash/adler32"
+	"io"
 	"net/http"
 	"strconv"
 
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
 	larkdrive "github.com/larksuite/oapi-sdk-go/v3/service/drive/v1"
+
+	"github.com/wikisync/wikisync/internal/base/stream"
 )
 
 const (
@@ -25,7 +28,7 @@ type Upload struct {
 	Folder, Name string
 	// Replace is the token of the file to overwrite; empty creates one.
 	Replace string
-	Data    []byte
+	Content stream.Content
 }
 
 type uploadReply struct {
@@ -50,39 +53,65 @@ func checksum(data []byte) *string {
 // Upload stores a file. The version may be empty. It never repeats a request
 // that MayHaveLanded: the caller must look first.
 func (c *Client) Upload(ctx context.Context, up Upload) (token, version string, err error) {
-	info := larkdrive.FileUploadInfo{FileName: &up.Name, ParentType: new(parentType), ParentNode: &up.Folder, Size: new(len(up.Data))}
+	info := larkdrive.FileUploadInfo{FileName: &up.Name, ParentType: new(parentType), ParentNode: &up.Folder, Size: new(int(up.Content.Size))}
 	if up.Replace != "" {
 		info.FileToken = &up.Replace
 	}
-	var reply uploadReply
-	if len(up.Data) > MaxSingleUpload {
-		if reply, err = c.uploadBlocks(ctx, info, up.Data); failureOf(err).code == codeUploadExpired {
-			reply, err = c.uploadBlocks(ctx, info, up.Data)
+	send := c.uploadWhole
+	if up.Content.Size > MaxSingleUpload {
+		send = c.uploadBlocks
+	}
+	attempt := func() (uploadReply, error) {
+		content, err := up.Content.Open()
+		if err != nil {
+			return uploadReply{}, local(err)
 		}
-	} else {
-		reply, err = call[uploadReply](ctx, c, operation{what: "upload a file", folder: &up.Folder, transfer: true, scope: uploadScope, once: true,
-			send: func(ctx context.Context, token larkcore.RequestOptionFunc) error {
-				body := &larkdrive.UploadAllFileReqBody{
-					FileName: info.FileName, ParentType: info.ParentType, ParentNode: info.ParentNode, Size: info.Size,
-					FileToken: info.FileToken, Checksum: checksum(up.Data), File: bytes.NewReader(up.Data),
-				}
-				_, err := c.drive.File.UploadAll(ctx, larkdrive.NewUploadAllFileReqBuilder().Body(body).Build(), token)
-				return err
-			}})
+		defer content.Close()
+		return send(ctx, info, content)
+	}
+	reply, err := attempt()
+	if up.Content.Size > MaxSingleUpload && failureOf(err).code == codeUploadExpired {
+		reply, err = attempt()
 	}
 	return reply.Token, string(cmp.Or(reply.Version, reply.DataVersion)), err
 }
 
-func (c *Client) uploadBlocks(ctx context.Context, info larkdrive.FileUploadInfo, data []byte) (uploadReply, error) {
+// take reads what one request sends, beforehand: its checksum goes first, and content that fails must not land.
+func take(content io.Reader, size int) ([]byte, error) {
+	data := make([]byte, size)
+	_, err := io.ReadFull(content, data)
+	return data, local(err)
+}
+
+func (c *Client) uploadWhole(ctx context.Context, info larkdrive.FileUploadInfo, content io.Reader) (uploadReply, error) {
+	data, err := take(content, *info.Size)
+	if err != nil {
+		return uploadReply{}, err
+	}
+	return call[uploadReply](ctx, c, operation{what: "upload a file", folder: info.ParentNode, transfer: true, scope: uploadScope, once: true, upload: data,
+		send: func(ctx context.Context, token larkcore.RequestOptionFunc) error {
+			body := &larkdrive.UploadAllFileReqBody{
+				FileName: info.FileName, ParentType: info.ParentType, ParentNode: info.ParentNode, Size: info.Size,
+				FileToken: info.FileToken, Checksum: checksum(data), File: bytes.NewReader(standIn),
+			}
+			_, err := c.drive.File.UploadAll(ctx, larkdrive.NewUploadAllFileReqBuilder().Body(body).Build(), token)
+			return err
+		}})
+}
+
+func (c *Client) uploadBlocks(ctx context.Context, info larkdrive.FileUploadInfo, content io.Reader) (uploadReply, error) {
 	plan, err := call[prepareReply](ctx, c, operation{what: "start an upload", folder: info.ParentNode, transfer: true, scope: uploadScope,
 		send: typed(c.drive.File.UploadPrepare, larkdrive.NewUploadPrepareFileReqBuilder().FileUploadInfo(&info).Build())})
 	blocks := 0
-	for ; err == nil && len(data) > 0; blocks++ {
-		block := data[:min(plan.BlockSize, len(data))]
-		data = data[len(block):]
-		_, err = call[struct{}](ctx, c, operation{what: "upload a block", transfer: true, scope: uploadScope,
+	for left := *info.Size; err == nil && left > 0; blocks++ {
+		var block []byte
+		if block, err = take(content, min(plan.BlockSize, left)); err != nil {
+			break
+		}
+		left -= len(block)
+		_, err = call[struct{}](ctx, c, operation{what: "upload a block", transfer: true, scope: uploadScope, upload: block,
 			send: func(ctx context.Context, token larkcore.RequestOptionFunc) error {
-				body := &larkdrive.UploadPartFileReqBody{UploadId: &plan.ID, Seq: &blocks, Size: new(len(block)), Checksum: checksum(block), File: bytes.NewReader(block)}
+				body := &larkdrive.UploadPartFileReqBody{UploadId: &plan.ID, Seq: &blocks, Size: new(len(block)), Checksum: checksum(block), File: bytes.NewReader(standIn)}
 				_, err := c.drive.File.UploadPart(ctx, larkdrive.NewUploadPartFileReqBuilder().Body(body).Build(), token)
 				return err
 			}})

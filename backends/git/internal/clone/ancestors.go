@@ -1,7 +1,7 @@
 package clone
 
 import (
-	"bytes"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +10,8 @@ import (
 	"github.com/wikisync/wikisync/backends/git/internal/object"
 	"github.com/wikisync/wikisync/backends/git/internal/tree"
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/stream"
+	"github.com/wikisync/wikisync/internal/format/gitattr"
 	"github.com/wikisync/wikisync/internal/store/gitdir"
 )
 
@@ -90,9 +92,18 @@ func (w *WorkingCopy) PutBack(view tree.View, base object.ID) (map[string]bool, 
 
 // Differs reports whether the bundle has a file at path that, but for line ends, is not that blob.
 func (r *Repo) Differs(view tree.View, path string, blob object.ID) bool {
-	data, _ := gitdir.ReadFile(view.Clone.OnDisk(bundlepath.Join(r.Prefix, path)))
-	return data != nil && object.Hash(object.BlobType, data) != blob &&
-		object.Hash(object.BlobType, bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))) != blob
+	name := view.Clone.OnDisk(bundlepath.Join(r.Prefix, path))
+	info, err := os.Stat(name)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file := gitattr.Content(stream.Content{Size: info.Size(), Open: func() (io.ReadCloser, error) { return os.Open(name) }}.CopyTo)
+	if id, err := object.HashBlob(info.Size(), file); err != nil || id == blob {
+		return false
+	}
+	size, _ := file.WithLF().Size() // reading it again meets the same fault
+	id, err := object.HashBlob(size, file.WithLF())
+	return err == nil && id != blob
 }
 
 func (w *WorkingCopy) resetSinceStaging() bool {

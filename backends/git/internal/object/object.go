@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"strings"
 
@@ -54,6 +55,15 @@ func Hash(typ Type, data []byte) (id ID) {
 	sum.Write(data)
 	sum.Sum(id[:0])
 	return id
+}
+
+// HashBlob returns the ID of the size bytes that content writes.
+func HashBlob(size int64, content func(io.Writer) error) (id ID, err error) {
+	sum := sha1.New()
+	sum.Write(Header(BlobType, size))
+	err = content(sum)
+	sum.Sum(id[:0])
+	return id, err
 }
 
 // ParseID reads forty hexadecimal digits.

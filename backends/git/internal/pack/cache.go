@@ -17,6 +17,7 @@ func (c *baseCache) get(at position) (base, bool) {
 	hit, ok := c.young[at]
 	if !ok {
 		if hit, ok = c.old[at]; ok {
+			delete(c.old, at)
 			c.put(at, hit)
 		}
 	}
@@ -25,8 +26,17 @@ func (c *baseCache) get(at position) (base, bool) {
 
 func (c *baseCache) put(at position, value base) {
 	if c.young == nil || c.bytes > generationBytes {
+		release(c.old)
 		c.young, c.old, c.bytes = map[position]base{}, c.young, 0
 	}
 	c.young[at] = value
-	c.bytes += len(value.data) + entryOverhead
+	if c.bytes += len(value.data) + entryOverhead; value.file != nil {
+		c.bytes += generationBytes
+	}
+}
+
+func release(generation map[position]base) {
+	for _, made := range generation {
+		made.release()
+	}
 }

@@ -18,16 +18,26 @@ const (
 )
 
 // maxBase is the size above which a delta's base is kept on disk rather than in memory.
-var maxBase int64 = 64 << 20
+var maxBase int64 = Large
 
 // Decoder holds the buffers for reading any number of packs, one at a time.
 // Its zero value is ready.
 type Decoder struct {
+	// Dir is where large bases are kept; empty is the system's folder for temporary files.
+	Dir string
+
 	packed   bufio.Reader
 	zlib     Inflater
 	inflated bufio.Reader
 	output   bufio.Writer
 	bases    baseCache
+}
+
+// Release removes the bases that are on disk.
+func (d *Decoder) Release() {
+	release(d.bases.young)
+	release(d.bases.old)
+	d.bases = baseCache{}
 }
 
 // body is a pack's bytes, with the means to find an object in them.
@@ -74,7 +84,7 @@ func (d *Decoder) open(at position) (e entry, err error) {
 
 // read returns the object at a position, with its deltas applied.
 func (d *Decoder) read(at position, limit int64) (object.Type, []byte, error) {
-	if hit, ok := d.bases.get(at); ok && int64(len(hit.data)) <= limit {
+	if hit, ok := d.bases.get(at); ok && hit.file == nil && int64(len(hit.data)) <= limit {
 		return hit.typ, bytes.Clone(hit.data), nil
 	}
 	var made base
@@ -103,7 +113,6 @@ func (d *Decoder) send(at position, limit int64, depth int, sink Sink) error {
 		}
 	}
 	from, err := d.loadBase(position{at.body, e.baseOffset}, depth+1)
-	defer from.release()
 	if err != nil {
 		return err
 	}
@@ -114,7 +123,7 @@ func (d *Decoder) send(at position, limit int64, depth int, sink Sink) error {
 	return cmp.Or(applyDelta(&d.output, from.reader(), e), d.output.Flush())
 }
 
-// loadBase builds the object at a position: in memory, where it is cached, or if it is large in a file.
+// loadBase builds the object at a position: in memory, or if it is large in a file.
 func (d *Decoder) loadBase(at position, depth int) (base, error) {
 	made, cached := d.bases.get(at)
 	if cached {
@@ -126,13 +135,15 @@ func (d *Decoder) loadBase(at position, depth int) (base, error) {
 			return made.inMemory(typ, size)
 		}
 		made.typ = typ
-		if made.file, createErr = os.CreateTemp("", "wikisync-delta-"); createErr == nil {
+		if made.file, createErr = os.CreateTemp(d.Dir, "tmp_wikisync_delta_"); createErr == nil {
 			os.Remove(made.file.Name()) // now, where the system allows it, so that a kill leaves nothing
 		}
 		return made.file
 	})
-	if err == nil && made.file == nil {
-		d.bases.put(at, made)
+	if err = cmp.Or(createErr, err); err != nil {
+		made.release()
+		return base{}, err
 	}
-	return made, cmp.Or(createErr, err)
+	d.bases.put(at, made)
+	return made, nil
 }

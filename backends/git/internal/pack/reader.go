@@ -36,7 +36,8 @@ func (p *Pack) Get(d *Decoder, typ object.Type, id object.ID, limit int64) ([]by
 	found, data, err := d.read(at, limit)
 	switch {
 	case errors.Is(err, object.ErrTooLarge):
-		return nil, TooLarge(id, func(sink Sink) error { return d.send(at, object.NoLimit, 0, sink) })
+		e, _ := d.open(at) // as read has just done
+		return nil, TooLarge(object.Ref{Type: typ, ID: id}, e.size, func(sink Sink) error { return d.send(at, object.NoLimit, 0, sink) })
 	case err != nil:
 		return nil, damaged("object %s: %w", id, err)
 	case object.Hash(found, data) != id:

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"path/filepath"
 
 	"github.com/wikisync/wikisync/backends/git/internal/object"
 )
@@ -126,7 +127,8 @@ func (in *receiver) resolve() error {
 	objects := in.draft.objects
 	offsets := map[object.ID]int64{}
 	pack := &body{file: in.draft.file, size: in.size, find: func(id object.ID) (int64, error) { return offsets[id], nil }}
-	var decoder Decoder
+	decoder := Decoder{Dir: filepath.Dir(in.draft.file.Name())}
+	defer decoder.Release()
 	var ready []int
 	release := func(base placed) {
 		ready = append(ready, in.onOffset[base.offset]...)

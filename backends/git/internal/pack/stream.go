@@ -19,9 +19,15 @@ type Sink func(typ object.Type, size int64) io.Writer
 
 // Oversized is the object.ErrTooLarge of a pack or a loose file.
 type Oversized struct {
+	Size int64
 	// Send writes the object without holding it in memory. Damage shows only at
 	// the end, so after an error the sink's content must be dropped.
 	Send func(Sink) error
+}
+
+// To is Send for a caller that knows the object's type and size.
+func (o *Oversized) To(w io.Writer) error {
+	return o.Send(func(object.Type, int64) io.Writer { return w })
 }
 
 func (*Oversized) Error() string { return object.ErrTooLarge.Error() }
@@ -65,22 +71,22 @@ func Write(w io.Writer, src object.Source, refs []object.Ref) error {
 
 // TooLarge returns the error for an object that produce can write. Its Send fails
 // with ErrDamaged unless that is the object named.
-func TooLarge(id object.ID, produce func(Sink) error) error {
-	return &Oversized{func(sink Sink) error {
+func TooLarge(ref object.Ref, size int64, produce func(Sink) error) error {
+	return &Oversized{size, func(sink Sink) error {
 		var out watchedWriter
 		got, err := hashOf(func(hash Sink) error {
-			return produce(func(typ object.Type, size int64) io.Writer {
-				out.to = sink(typ, size)
-				return io.MultiWriter(hash(typ, size), &out)
+			return produce(func(_ object.Type, size int64) io.Writer {
+				out.to = sink(ref.Type, size)
+				return io.MultiWriter(hash(ref.Type, size), &out)
 			})
 		})
 		switch {
 		case out.err != nil:
 			return out.err
 		case err != nil:
-			return damaged("object %s: %w", id, err)
-		case got != id:
-			return damaged("object %s has the wrong hash", id)
+			return damaged("object %s: %w", ref.ID, err)
+		case got != ref.ID:
+			return damaged("object %s has the wrong hash", ref.ID)
 		}
 		return nil
 	}}

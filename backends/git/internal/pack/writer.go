@@ -142,6 +142,31 @@ func (w *Writer) addLarge(id object.ID, produce func(Sink) error) error {
 	return err
 }
 
+// AddBlob puts in the pack the size bytes that content writes, unless they turn out
+// to be the blob known. If content fails, that is contentErr, and the pack is as it was.
+func (w *Writer) AddBlob(size int64, content func(io.Writer) error, known object.ID) (id object.ID, contentErr, err error) {
+	if w.compressor.Wait(); w.open() != nil {
+		return id, nil, w.err
+	}
+	var written tally
+	id, contentErr = hashOf(func(hash Sink) error {
+		return writeEntry(io.MultiWriter(w.out, &written), w.zlib, func(sink Sink) error {
+			return content(io.MultiWriter(hash(object.BlobType, size), sink(object.BlobType, size)))
+		})
+	})
+	if w.err = w.out.Flush(); w.err != nil {
+		return id, nil, w.err
+	}
+	if contentErr != nil || id == known || w.seen[id] {
+		w.out.Reset(io.NewOffsetWriter(w.draft.file, w.size))
+		w.err = w.draft.file.Truncate(w.size)
+		return id, contentErr, w.err
+	}
+	w.draft.objects = append(w.draft.objects, placed{id: id, crc: written.crc, offset: w.size})
+	w.seen[id], w.size = true, w.size+written.size
+	return id, nil, nil
+}
+
 func (w *Writer) write(id object.ID, produce func(Sink) error) error {
 	var written tally
 	err := writeEntry(io.MultiWriter(w.out, &written), w.zlib, produce)

@@ -29,14 +29,15 @@ type Cache struct {
 }
 
 // NewCache touches nothing until it is used.
-func NewCache(dir string) *Cache { return &Cache{dir: dir} }
+func NewCache(dir string) *Cache { return &Cache{dir: dir, decoder: pack.Decoder{Dir: dir}} }
 
 // Release closes every file and frees every buffer. The Cache can be used again.
 func (c *Cache) Release() {
 	for _, p := range c.packs {
 		p.Close()
 	}
-	*c = Cache{dir: c.dir}
+	c.decoder.Release()
+	*c = *NewCache(c.dir)
 }
 
 // Clear removes every object.
@@ -94,7 +95,7 @@ func (c *Cache) Stored(ref object.Ref) []byte { return pack.Stored(c.packs, ref)
 
 // dropIfDamaged extends the check of Get to an object that is sent in pieces.
 func (c *Cache) dropIfDamaged(p *pack.Pack, large *pack.Oversized) error {
-	return &pack.Oversized{Send: func(sink pack.Sink) error {
+	return &pack.Oversized{Size: large.Size, Send: func(sink pack.Sink) error {
 		err := large.Send(sink)
 		if errors.Is(err, pack.ErrDamaged) {
 			c.Drop(p)

@@ -52,7 +52,7 @@ func (l *looseReader) read(path string, typ object.Type, id object.ID, limit int
 	}
 	defer file.Close()
 	if size > min(limit, pack.MaxInMemory) {
-		return nil, pack.TooLarge(id, func(sink pack.Sink) error { return l.send(path, typ, sink) })
+		return nil, pack.TooLarge(object.Ref{Type: typ, ID: id}, size, func(sink pack.Sink) error { return l.send(path, typ, sink) })
 	}
 	data := make([]byte, size)
 	if _, err := io.ReadFull(&l.plain, data); err != nil || object.Hash(typ, data) != id {

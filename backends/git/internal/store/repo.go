@@ -34,6 +34,7 @@ func (r *Repo) Release() {
 	for _, p := range r.packs {
 		p.Close()
 	}
+	r.decoder.Release()
 	*r = Repo{dir: r.dir}
 }
 

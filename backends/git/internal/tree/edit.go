@@ -12,6 +12,7 @@ import (
 	"github.com/wikisync/wikisync/backends/git/internal/object"
 	"github.com/wikisync/wikisync/backends/git/internal/pack"
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/stream"
 	"github.com/wikisync/wikisync/internal/format/gitattr"
 )
 
@@ -20,8 +21,8 @@ import (
 const maxPrevious = 8 << 20
 
 // Put writes one file. A fault of that file alone is in the Result, and leaves
-// the tree as it was.
-func (r *Root) Put(put backends.Put, sink *pack.Writer) (backends.Result, error) {
+// the tree as it was. large, unless it is zero, gives the content in place of put.Load.
+func (r *Root) Put(put backends.Put, large stream.Content, sink *pack.Writer) (backends.Result, error) {
 	result := backends.Result{File: backends.File{Path: put.Path}}
 	d, n, set, err := r.checkPut(put)
 	if _, own := errors.AsType[*backends.Problem](err); own || errors.Is(err, backends.ErrStale) {
@@ -31,8 +32,12 @@ func (r *Root) Put(put backends.Put, sink *pack.Writer) (backends.Result, error)
 		return result, err
 	}
 	var data []byte
-	if data, result.Err = load(put); result.Err == nil {
+	if large.Open != nil && put.Mode != backends.Link && !isAttributes(bundlepath.Base(put.Path)) {
+		n, result.Err, err = r.storeLarge(d, n, set, large, sink)
+	} else if data, result.Err = load(put); result.Err == nil {
 		n, err = r.store(d, n, set, data, sink)
+	}
+	if result.Err == nil {
 		result.File = fileOf(put.Path, n.Entry)
 	}
 	if errors.Is(err, gitattr.ErrIrreversible) {
@@ -128,14 +133,9 @@ func load(put backends.Put) ([]byte, error) {
 
 func (r *Root) clean(set gitattr.Set, previous object.ID, data []byte) ([]byte, error) {
 	return r.view.settings().Endings.Clean(set, data, func() ([]byte, error) {
-		if previous.IsZero() {
-			return nil, nil
-		}
-		old, err := r.view.Source.Get(object.BlobType, previous, max(maxPrevious, 2*int64(len(data))))
-		if errors.Is(err, object.ErrTooLarge) {
-			return nil, nil
-		}
-		return old, err
+		var old bytes.Buffer
+		err := r.previous(previous, int64(len(data)))(&old)
+		return old.Bytes(), err
 	})
 }
 

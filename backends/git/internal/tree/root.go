@@ -202,8 +202,8 @@ func (r *Root) File(path string) *backends.File {
 	return nil
 }
 
-// Smudge returns a file's blob as git would check it out.
-func (r *Root) Smudge(path string, blob []byte) ([]byte, error) {
+// Checkout returns what says how git would check out a file's blob.
+func (r *Root) Checkout(path string) (gitattr.Endings, gitattr.Set, error) {
 	_, rules, err := r.rulesFor(path)
 	// A path that this tree has no room for takes the rules of the root.
 	if _, blocked := errors.AsType[*backends.Problem](err); blocked {
@@ -215,5 +215,5 @@ func (r *Root) Smudge(path string, blob []byte) ([]byte, error) {
 	if err == nil && set == (gitattr.Set{}) && r.view.Clone != nil {
 		set, _ = r.view.Clone.AttributesOf(path)
 	}
-	return r.view.settings().Endings.Smudge(set, blob), err
+	return r.view.settings().Endings, set, err
 }
