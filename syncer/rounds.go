@@ -131,7 +131,11 @@ func (r *run) nextTarget(except *target) (next *target) {
 }
 
 func (r *run) passOver(to *target, request Request) error {
-	if !to.listed && to.passes > 0 {
+	if to.outcome.Raced && !to.listed && to.state.WaitedTurn() {
+		again := to.listRequest(request)
+		again.Quick = true
+		to.state.StartListing(again)
+	} else if !to.listed && to.passes > 0 {
 		var dice [1]byte
 		_, _ = rand.Read(dice[:]) // never fails
 		if err := wait.For(r.ctx, min(firstBackoff<<min(to.passes, 10), maxBackoff)*time.Duration(dice[0])/256); err != nil {

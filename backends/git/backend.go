@@ -36,6 +36,7 @@ type backend struct {
 	// mu keeps the idle timer away from a call in progress.
 	mu   sync.Mutex
 	idle *time.Timer
+	race race
 	run
 	derived
 }

@@ -21,6 +21,10 @@ func (b *backend) List(ctx context.Context, req backends.ListRequest) (backends.
 	b.release()
 	previous := b.run
 	b.run = run{since: since}
+	// A clone's refs must be read before the head, and a branch that is new has more to look up.
+	if winner := b.race.takeWinner(); req.Quick && b.clone == nil && since.exists() && since == previous.at && !winner.IsZero() {
+		b.at = cursor{known: true, branch: since.branch, head: winner}
+	}
 	listing, err := b.list(ctx, req.AcceptRewrite)
 	if err != nil {
 		b.run = previous
@@ -88,7 +92,9 @@ func (b *backend) lookUp(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	b.at.branch, b.at.head, err = b.remote.Head(ctx, branch)
+	if !b.at.known {
+		b.at.branch, b.at.head, err = b.readHead(ctx, branch)
+	}
 	b.at.known = true
 	return err
 }

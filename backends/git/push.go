@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/wikisync/wikisync/backends"
@@ -24,6 +23,9 @@ func (b *backend) push(ctx context.Context, w *pack.Writer, commit object.ID) er
 	}
 	if err = b.send(ctx, p, commit); err != nil {
 		b.cache.Drop(p)
+	}
+	if !errors.Is(err, backends.ErrStale) {
+		b.race.losses = 0
 	}
 	return err
 }
@@ -46,9 +48,16 @@ func (b *backend) send(ctx context.Context, p *pack.Pack, commit object.ID) erro
 }
 
 // outcome reads the head again to learn what became of a push that failed:
-// it landed after all, it lost a race, or it was refused.
+// it landed after all, it lost a race, or it was refused. After what looks like
+// a lost race it waits its turn first, so that what it reads serves the next attempt too.
 func (b *backend) outcome(ctx context.Context, commit object.ID, failure error) error {
 	refusal, refused := errors.AsType[*wire.Refusal](failure)
+	raced := refused && mentionsRace(refusal.Reason)
+	if raced {
+		if err := b.race.waitTurn(ctx); err != nil {
+			return err
+		}
+	}
 	head, err := b.headAfter(ctx, refused && mentionsLock(refusal.Reason))
 	switch {
 	case err != nil && refused:
@@ -63,16 +72,19 @@ func (b *backend) outcome(ctx context.Context, commit object.ID, failure error) 
 		return backends.ErrStale
 	}
 	landed, err := b.descends(ctx, head, commit, b.at.head)
-	if err == nil && !landed {
-		return backends.ErrStale
+	if err != nil || landed {
+		return err
 	}
-	return err
+	if raced {
+		b.race.winner, b.race.lost = head, time.Now()
+	}
+	return backends.ErrStale
 }
 
 // headAfter reads the head. If the branch was locked, it gives the holder a moment to move it.
 func (b *backend) headAfter(ctx context.Context, locked bool) (object.ID, error) {
 	for delay := 20 * time.Millisecond; ; delay *= 3 {
-		_, head, err := b.remote.Head(ctx, b.at.branch)
+		_, head, err := b.readHead(ctx, b.at.branch)
 		if err != nil || head != b.at.head || !locked || delay > time.Second {
 			return head, err
 		}
@@ -80,10 +92,6 @@ func (b *backend) headAfter(ctx context.Context, locked bool) (object.ID, error)
 			return head, err
 		}
 	}
-}
-
-func mentionsLock(reason string) bool {
-	return strings.Contains(reason, "failed to update ref") || strings.Contains(reason, " lock") || strings.Contains(reason, ".lock")
 }
 
 func (b *backend) rejection(reason string) error {

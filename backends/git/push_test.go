@@ -1,8 +1,10 @@
 package git_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -112,4 +114,44 @@ func TestRacingWritersAllSurvive(t *testing.T) {
 	w.join().expect(want)
 	equal(t, "commits", w.commits(), "6")
 	gittest.Fsck(t, w.bare.dir)
+}
+
+func TestRetryAfterALostRaceIsThreeRequests(t *testing.T) {
+	w := newWorld(t, files{"p.md": "one"})
+	r := w.join()
+	lose := func() (requests int) {
+		w.addCommit()
+		requests = w.server.Requests()
+		if err := r.tryWrite(files{"p.md": "two"}); !errors.Is(err, backends.ErrStale) {
+			t.Fatalf("Write = %v, want ErrStale", err)
+		}
+		return requests
+	}
+	lose()
+	w.bare.git("update-ref", "HEAD", "HEAD~")
+	r.list()
+	contains(t, "the cursor of a listing that is not quick", r.cursor, w.bare.head())
+
+	before := lose()
+	listing, err := r.backend.List(t.Context(), backends.ListRequest{Since: r.cursor, Quick: true})
+	must(t, err)
+	contains(t, "the cursor", listing.Cursor, w.bare.head())
+	equal(t, "requests", w.server.Requests()-before, 3)
+	r.write(files{"p.md": "two"})
+	equal(t, "commits", w.commits(), "3")
+}
+
+func TestPushThatAProxyRepeatsHasLanded(t *testing.T) {
+	w := newWorld(t, files{"p.md": "one"})
+	r := w.join()
+	w.onNextPush(func(out http.ResponseWriter, req *http.Request, next http.Handler) {
+		body, _ := io.ReadAll(req.Body)
+		req.Body = io.NopCloser(bytes.NewReader(body))
+		next.ServeHTTP(httptest.NewRecorder(), req)
+		w.addCommit()
+		req.Body = io.NopCloser(bytes.NewReader(body))
+		next.ServeHTTP(out, req)
+	})
+	r.write(files{"p.md": "two"})
+	equal(t, "commits", w.commits(), "3")
 }

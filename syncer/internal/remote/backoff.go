@@ -46,3 +46,10 @@ func (b *Backoff) Standing(maySkip bool) error {
 	}
 	return nil
 }
+
+// WaitedTurn reports whether the backend, whose push has lost a race, has itself waited for
+// its next turn and then looked at the remote. A Quick listing makes use of that look.
+func (s *State) WaitedTurn() bool {
+	backend, ok := s.idle().(interface{ WaitedTurn() bool })
+	return ok && backend.WaitedTurn()
+}
