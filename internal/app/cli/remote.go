@@ -51,7 +51,9 @@ func (a *app) remoteCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err = picked.Open().AddRemoteWith(ctx, remote, forRemote(chosen, remote.Name)); err == nil {
+			bundle := picked.Open()
+			defer bundle.Close()
+			if err = bundle.AddRemoteWith(ctx, remote, forRemote(chosen, remote.Name)); err == nil {
 				a.warnOverridden(ctx, picked, chosen)
 			}
 			return err
@@ -82,13 +84,17 @@ func (a *app) remoteCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return picked.Open().SetRemote(ctx, remote)
+		bundle := picked.Open()
+		defer bundle.Close()
+		return bundle.SetRemote(ctx, remote)
 	})
 	moved.addTo(setURL)
 	remove := &cobra.Command{
 		Use: "remove NAME", Aliases: []string{"rm"}, Short: "Stop syncing with a remote; no file goes", Args: cobra.ExactArgs(1),
 		RunE: a.runRemote(func(ctx context.Context, picked bundles.Bundle, _ []syncer.Remote, args []string) error {
-			return picked.Open().RemoveRemote(ctx, args[0])
+			bundle := picked.Open()
+			defer bundle.Close()
+			return bundle.RemoveRemote(ctx, args[0])
 		}),
 	}
 	command.AddCommand(add, setURL, remove, &cobra.Command{Use: "list", Short: "List the remotes", Args: cobra.NoArgs, RunE: a.runRemote(nil)})

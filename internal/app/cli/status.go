@@ -84,6 +84,11 @@ func (a *app) statusOfOne(ctx context.Context, picked bundles.Bundle, request sy
 		failure.Message = "the daemon cannot sync it: " + failure.Message
 		status.State, status.Error = syncer.StateFailed, &failure
 	}
+	if health := status.Health; status.Error == nil && health != nil && health.ClusterError != nil {
+		failure := *health.ClusterError
+		failure.Message = "the daemon cannot bridge it: " + failure.Message
+		status.State, status.Error = syncer.StateFailed, &failure
+	}
 	if status.Daemon == "down" && status.Error == nil && len(status.Attention) == 0 {
 		status.State, status.Error = syncer.StateFailed, syncer.FailureOf(fault.New(fault.Other, "nothing keeps it in sync, since its daemon is down").
 			WithHint("start wikisync daemon; to do without one, remove %s", bundlepath.ShellWord(filepath.Join(picked.Path, bundlepath.StateDir, "daemon.json"))))
@@ -137,6 +142,16 @@ func (a *app) printHealth(status bundleStatus) {
 		a.say("      next: %s", why.Hint)
 	} else if len(status.Waiting) > 0 {
 		a.sayIn(yellow, "  daemon: %s", socket.WaitingFor(status.Waiting))
+	}
+	switch {
+	case health.Role == socket.Active:
+		a.say("  fleet: active, as %s", health.Owner)
+	case health.Owner != "":
+		a.say("  fleet: standby; %s is active", health.Owner)
+	case health.ClusterError != nil:
+		a.sayIn(red, "  fleet: standby, without a lease")
+	case health.Role == socket.Standby:
+		a.sayIn(yellow, "  fleet: standby; no node is active")
 	}
 	if len(health.Settings) > 0 {
 		a.say("  settings: %s", bundles.Describe(health.Settings))

@@ -110,6 +110,7 @@ func (a *app) pickForSync(ctx context.Context, args []string, remote *remoteFlag
 		return picked, fmt.Errorf("create the folder: %w", err)
 	}
 	bundle := picked.Open()
+	defer bundle.Close()
 	bound, err := bundle.Remotes(ctx)
 	switch {
 	case err != nil:

@@ -65,16 +65,22 @@ func (d *daemon) serveReady(w http.ResponseWriter, _ *http.Request) {
 			status, behind = http.StatusServiceUnavailable, append(behind, b.settings.Name)
 		}
 	}
+	clusterError, _ := d.state.Load().clusterError()
 	reply(w, status, struct {
-		Ready    bool     `json:"ready"`
-		NotReady []string `json:"not_ready"`
-		Paused   []string `json:"paused,omitempty"`
-	}{len(behind) == 0, behind, paused})
+		Ready        bool            `json:"ready"`
+		NotReady     []string        `json:"not_ready"`
+		Paused       []string        `json:"paused,omitempty"`
+		ClusterError *syncer.Failure `json:"cluster_error,omitempty"`
+	}{len(behind) == 0, behind, paused, clusterError})
 }
 
 func (d *daemon) serveStatus(w http.ResponseWriter, request *http.Request) {
 	state, dir := d.state.Load(), request.URL.Query().Get("dir")
 	status := socket.Status{Bundles: []socket.BundleStatus{}, ConfigError: d.configError.Load()}
+	if state.member != nil {
+		status.Node = state.config.Cluster.Name
+		status.ClusterError, _ = state.clusterError()
+	}
 	if dir == "" {
 		for _, b := range state.bundles {
 			status.Bundles = append(status.Bundles, b.status())

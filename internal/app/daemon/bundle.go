@@ -14,6 +14,7 @@ import (
 	"github.com/wikisync/wikisync/internal/base/timetable"
 	"github.com/wikisync/wikisync/internal/service/bundles"
 	"github.com/wikisync/wikisync/internal/service/config"
+	"github.com/wikisync/wikisync/internal/service/lease"
 	"github.com/wikisync/wikisync/internal/service/socket"
 	"github.com/wikisync/wikisync/internal/store/watch"
 	"github.com/wikisync/wikisync/scheduler"
@@ -50,18 +51,21 @@ type bundle struct {
 	edits  edits
 	health *health
 	events listening
+	// seat is nil outside a fleet. bridged: the folder had several remotes when last seen.
+	seat    *lease.Seat
+	bridged atomic.Bool
 	// chosen holds the settings that are not the default, so that a status needs no disk.
 	chosen                atomic.Value
 	onChange, onAttention *exechook.Hook
 	// servedBefore: consumers may hold content from before this bundle started.
 	servedBefore bool
 	// Only runs use these.
-	addressWritten  bool
-	stopLedgerWatch func()
+	addressWritten, wasActive bool
+	stopLedgerWatch           func()
 }
 
 // startBundle takes over the health of previous, if that served the same folder.
-func (d *daemon) startBundle(ctx context.Context, settings config.Bundle, previous *bundle) (*bundle, error) {
+func (d *daemon) startBundle(ctx context.Context, settings config.Bundle, previous *bundle, seat *lease.Seat) (*bundle, error) {
 	zone, err := settings.Zone()
 	if err != nil {
 		return nil, err
@@ -73,10 +77,11 @@ func (d *daemon) startBundle(ctx context.Context, settings config.Bundle, previo
 	interval := table.Interval(time.Now())
 	fullScan, runTimeout := cmp.Or(settings.FullScan.Duration, defaultFullScan), cmp.Or(settings.RunTimeout.Duration, defaultRunTimeout)
 
-	b := &bundle{daemon: d, settings: settings, log: d.Log.With("bundle", settings.Name), wired: make(chan struct{}), stopLedgerWatch: func() {}}
+	b := &bundle{daemon: d, settings: settings, seat: seat, log: d.Log.With("bundle", settings.Name), wired: make(chan struct{}), stopLedgerWatch: func() {}}
 	b.ctx, b.cancel = context.WithCancel(ctx)
 	if previous != nil && previous.settings.Path == settings.Path {
 		b.health = previous.health
+		b.bridged.Store(previous.bridged.Load())
 	} else {
 		b.health = newHealth(settings)
 	}
@@ -87,6 +92,9 @@ func (d *daemon) startBundle(ctx context.Context, settings config.Bundle, previo
 	toSync.Answered = func() { b.task.Wake() }
 	if settings.Listens() {
 		toSync.Announced, toSync.Listening = func() { b.task.Wake() }, b.events.note
+	}
+	if seat != nil {
+		toSync.Seat = seat
 	}
 	b.open = toSync.Open()
 	b.folder = d.watcher.Folder(watch.Options{
@@ -103,6 +111,9 @@ func (d *daemon) startBundle(ctx context.Context, settings config.Bundle, previo
 		return nil, err
 	}
 	close(b.wired)
+	if seat != nil {
+		b.workers.Go(b.followSeat)
+	}
 	b.workers.Go(func() { b.folder.Run(b.ctx) })
 	b.workers.Go(func() { b.onChange.Run(b.ctx, b.health.hookFailed) })
 	b.workers.Go(func() { b.onAttention.Run(b.ctx, b.health.hookFailed) })
@@ -110,7 +121,11 @@ func (d *daemon) startBundle(ctx context.Context, settings config.Bundle, previo
 }
 
 func (b *bundle) toOpen(changed func(paths []string)) bundles.Bundle {
-	return bundles.Bundle{Bundle: b.settings, Log: b.log, Actor: b.daemon.Actor, Changed: changed}
+	toOpen := bundles.Bundle{Bundle: b.settings, Log: b.log, Actor: b.daemon.Actor, Changed: changed}
+	if b.seat != nil {
+		toOpen.Seat = &lease.Loan{Seat: b.seat}
+	}
+	return toOpen
 }
 
 func (b *bundle) newHook(args []string) *exechook.Hook {
@@ -154,7 +169,7 @@ func (b *bundle) sync(ctx context.Context, request syncer.Request) (syncer.Repor
 		b.folder.Flush(b.ctx)
 		b.publishLater(b.edits.end())
 	}()
-	report, err := b.syncOrPause(ctx, request)
+	report, err := b.seated(func() (syncer.Report, error) { return b.syncOrPause(ctx, request) })
 	inForce, _ := b.open.Settings(b.ctx) // the run has met any fault
 	b.chosen.Store(bundles.NotDefault(inForce))
 	if err == nil && len(report.Attention) > 0 && b.settings.Watches() {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/wikisync/wikisync/internal/app/daemon/alert"
 	"github.com/wikisync/wikisync/internal/service/config"
+	"github.com/wikisync/wikisync/internal/service/lease"
 	"github.com/wikisync/wikisync/internal/service/socket"
 	"github.com/wikisync/wikisync/internal/store/watch"
 	"github.com/wikisync/wikisync/scheduler"
@@ -65,6 +66,8 @@ type daemon struct {
 	configError atomic.Pointer[syncer.Failure]
 	// configContent is what the file held when last read. Only the main loop uses it.
 	configContent []byte
+	// outSince is when the node lost its lease, once an alert has said so. Only the main loop uses it.
+	outSince time.Time
 }
 
 // state is one config in force. A reload replaces it whole.
@@ -73,6 +76,8 @@ type state struct {
 	token, webhookSecret string
 	bundles              []*bundle
 	byName               map[string]*bundle
+	// member is nil outside a fleet.
+	member *lease.Member
 }
 
 // Run serves until ctx ends.
@@ -111,8 +116,13 @@ func Run(ctx context.Context, options Options) error {
 	tellSystemd(systemd.SdNotifyStopping)
 	// First, so that the bundles need not end their watches one by one.
 	d.watcher.Close()
-	if !awaitAll(d.state.Load().bundles, stopTimeout, (*bundle).stop) {
+	last := d.state.Load()
+	idle := awaitAll(last.bundles, stopTimeout, (*bundle).stop)
+	if !idle {
 		d.Log.Warn("a run did not stop in time; the next start finishes its work")
+	}
+	if last.member != nil {
+		last.member.Leave(idle)
 	}
 	for _, e := range endpoints {
 		_ = e.server.Close()
@@ -150,6 +160,7 @@ func (d *daemon) loop(ctx context.Context, endpoints []*endpoint) {
 			}
 			b.checkHealth()
 		}
+		d.checkFleet()
 		// Sent after the round above, so that a deadlock in any bundle silences it.
 		if watchdog > 0 {
 			tellSystemd(systemd.SdNotifyWatchdog)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wikisync/wikisync/internal/app/daemon/metrics"
+	"github.com/wikisync/wikisync/internal/service/socket"
 	"github.com/wikisync/wikisync/syncer"
 )
 
@@ -18,6 +19,10 @@ func (d *daemon) serveMetrics(w http.ResponseWriter, _ *http.Request) {
 	d.measureBundles(&page)
 	page.Gauge("wikisync_subscribers", "Open event streams.").Add(float64(d.hub.Subscribers()))
 	page.Gauge("wikisync_config_ok", "Whether the config file on disk is the one in force.").Add(oneIf(d.configError.Load() == nil))
+	if state := d.state.Load(); state.member != nil {
+		problem, _ := state.clusterError()
+		page.Gauge("wikisync_cluster_ok", "Whether the node holds a lease in etcd.").Add(oneIf(problem == nil))
+	}
 	page.Counter("wikisync_alert_failures_total", "Alert deliveries that failed or were dropped.").Add(float64(d.alerts.Failed()))
 	page.Gauge("process_start_time_seconds", "When the daemon started.").Add(seconds(&d.started))
 	page.Gauge("go_goroutines", "Goroutines that exist.").Add(float64(runtime.NumGoroutine()))
@@ -40,6 +45,7 @@ func (d *daemon) measureBundles(page *metrics.Page) {
 		attention   = page.Gauge("wikisync_attention", "Items that need a person.")
 		interval    = page.Gauge("wikisync_interval_seconds", "The real time between scheduled runs.")
 		watching    = page.Gauge("wikisync_watching", "Whether file events cover the folder.")
+		active      = page.Gauge("wikisync_active", "Whether this node of a fleet is the one that bridges the bundle.")
 		runs        = page.Counter("wikisync_runs_total", "Runs, by the state that they ended in.")
 		moved       = page.Counter("wikisync_files_total", "Files moved.")
 		calls       = page.Counter("wikisync_api_calls_total", "Calls to remotes that ration them.")
@@ -54,6 +60,9 @@ func (d *daemon) measureBundles(page *metrics.Page) {
 		failures.Add(float64(status.Failures), "bundle", name)
 		interval.Add(status.IntervalSeconds, "bundle", name)
 		watching.Add(oneIf(status.Watching), "bundle", name)
+		if status.Role != "" {
+			active.Add(oneIf(status.Role == socket.Active), "bundle", name)
+		}
 		calls.Add(float64(totals.calls), "bundle", name)
 		hooks.Add(float64(totals.hookFailures), "bundle", name)
 		durations.AddHistogram(totals.durations, "bundle", name)

@@ -92,6 +92,7 @@ func (b *bundle) status() socket.BundleStatus {
 	status.Settings, _ = b.chosen.Load().([]syncer.Setting)
 	status.Watching, status.WatchProblem = b.folder.Watching()
 	status.Events = b.events.list()
+	b.addRole(&status.Health)
 	if task.Stretched {
 		status.IntervalHint = fmt.Sprintf("Feishu is polled every %s to stay within the app's daily budget; raise poll_budget in the config file if the tenant's plan allows",
 			task.Interval.Round(time.Second))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/wikisync/wikisync/internal/base/fault"
 	"github.com/wikisync/wikisync/internal/service/config"
+	"github.com/wikisync/wikisync/internal/service/lease"
 	"github.com/wikisync/wikisync/internal/service/socket"
 	"github.com/wikisync/wikisync/syncer"
 )
@@ -28,7 +29,11 @@ func (d *daemon) prepare(content []byte) (next *state, err error) {
 	next.webhookSecret, webhookErr = next.config.WebhookSecret.Read()
 	_, urlErr := next.config.Alert.URL.Read()
 	_, secretErr := next.config.Alert.Secret.Read()
-	return next, cmp.Or(tokenErr, webhookErr, urlErr, secretErr)
+	var clusterErr error
+	if cluster := next.config.Cluster; cluster != nil {
+		clusterErr = lease.CheckSecrets(*cluster)
+	}
+	return next, cmp.Or(tokenErr, webhookErr, urlErr, secretErr, clusterErr)
 }
 
 // reload puts the file in force if it has changed, or in any case if asked. A bad file changes nothing.
@@ -85,10 +90,32 @@ func (d *daemon) apply(ctx context.Context, next *state) {
 	}
 	leaving := slices.DeleteFunc(slices.Clone(before.bundles), func(b *bundle) bool { return next.byName[b.settings.Name] == b })
 	// One that is slow to stop cannot overlap its successor: the bundle's lock sees to that.
-	awaitAll(leaving, checkInterval, (*bundle).stop)
+	sameFleet := reflect.DeepEqual(before.config.Cluster, next.config.Cluster)
+	keepsSeat := func(b *bundle) bool {
+		settings, _ := next.config.Named(b.settings.Name)
+		return sameFleet && settings.Cluster != nil && settings.Path == b.settings.Path
+	}
+	idle := awaitAll(leaving, checkInterval, func(b *bundle) {
+		if b.stop(); b.seat != nil && !keepsSeat(b) {
+			b.seat.Close()
+		}
+	})
+	if next.member = before.member; !sameFleet && before.member != nil {
+		before.member.Leave(idle)
+		next.member = nil
+	}
+	if next.member == nil && next.config.Cluster != nil {
+		next.member = lease.Join(*next.config.Cluster, d.Log)
+	}
 	for _, settings := range next.config.Bundles {
-		if next.byName[settings.Name] == nil {
-			b, err := d.startBundle(ctx, settings, before.byName[settings.Name])
+		if previous := before.byName[settings.Name]; next.byName[settings.Name] == nil {
+			var seat *lease.Seat
+			if previous != nil && previous.seat != nil && keepsSeat(previous) {
+				seat = previous.seat
+			} else if settings.Cluster != nil {
+				seat = next.member.Seat(settings.Name)
+			}
+			b, err := d.startBundle(ctx, settings, previous, seat)
 			if err != nil {
 				d.Log.Error("cannot start a bundle", "bundle", settings.Name, "error", err)
 				continue

@@ -53,6 +53,9 @@ func checkServed(d *daemons, b config.Bundle) (findings []Check) {
 	if why := cmp.Or(served.Error, served.LastError); why != nil && (served.Error != nil || served.Failures > 0) {
 		findings = append(findings, daemonCheck.fail(fault.Code(why.Code), "its last run failed: %s", why.Message).next("%s", why.Hint))
 	}
+	if why := served.ClusterError; why != nil {
+		findings = append(findings, daemonCheck.fail(fault.Code(why.Code), "it bridges nothing: %s", why.Message).next("%s", why.Hint))
+	}
 	if len(served.Attention) > 0 {
 		first := served.Attention[0]
 		findings = append(findings, daemonCheck.attention("%s: %s%s", cmp.Or(first.Path, string(first.Kind)), first.Message, others(len(served.Attention))).

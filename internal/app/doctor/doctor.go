@@ -1,5 +1,5 @@
 // Package doctor finds what would keep bundles from syncing, and says how to mend
-// it. It changes no bundle and no remote. docs/doctor.md lists the checks.
+// it. It changes no bundle and no remote. docs/commands.md lists the checks.
 package doctor
 
 import (
@@ -14,6 +14,7 @@ import (
 	"github.com/wikisync/wikisync/internal/base/fault"
 	"github.com/wikisync/wikisync/internal/service/bundles"
 	"github.com/wikisync/wikisync/internal/service/config"
+	"github.com/wikisync/wikisync/internal/service/lease"
 	"github.com/wikisync/wikisync/internal/service/socket"
 )
 
@@ -59,8 +60,9 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	defer os.RemoveAll(scratch)
 
 	daemons := &daemons{ctx: ctx, socket: socket.SocketPath(options.Socket, c.Socket)}
+	ofCluster, survey := checkCluster(ctx, c.Cluster, options.Offline)
 	results := iter.Mapper[bundles.Bundle, examined]{MaxGoroutines: parallelBundles}.Map(chosen, func(b *bundles.Bundle) examined {
-		return examine(ctx, *b, scratch, daemons, options.Offline)
+		return examine(ctx, *b, scratch, daemons, survey, options.Offline)
 	})
 	var watched folderSize
 	var ofBundles []Check
@@ -68,11 +70,11 @@ func Run(ctx context.Context, options Options) (Report, error) {
 		watched.files, watched.dirs = watched.files+result.watched.files, watched.dirs+result.watched.dirs
 		ofBundles = append(ofBundles, result.checks...)
 	}
-	checks := slices.Concat(checkConfig(c, len(chosen)), checkSocket(daemons, c.Server), []Check{checkWatches(watched)}, ofBundles)
+	checks := slices.Concat(checkConfig(c, len(chosen)), checkSocket(daemons, c.Server), []Check{checkWatches(watched)}, ofCluster, ofBundles)
 	return summarize(checks), ctx.Err()
 }
 
-func examine(ctx context.Context, b bundles.Bundle, scratch string, daemons *daemons, offline bool) (result examined) {
+func examine(ctx context.Context, b bundles.Bundle, scratch string, daemons *daemons, survey *lease.Survey, offline bool) (result examined) {
 	checks := checkSettings(b.Settings)
 	binding, err := bindingOf(ctx, b)
 	ofFolder, size := checkFolder(ctx, b, binding.Bound, err)
@@ -87,6 +89,9 @@ func examine(ctx context.Context, b bundles.Bundle, scratch string, daemons *dae
 			check.Remote = remote.Name
 			checks = append(checks, check)
 		}
+	}
+	if len(binding.Remotes) > 1 {
+		checks = append(checks, checkOwner(survey, b.Bundle)...)
 	}
 	result.checks = slices.Concat(checks, checkServed(daemons, b.Bundle))
 	for i := range result.checks {

@@ -68,6 +68,7 @@ const (
 	remoteCheck   subject = "remote"
 	gitCheck      subject = "git"
 	daemonCheck   subject = "daemon"
+	clusterCheck  subject = "cluster"
 )
 
 func (s subject) ok(format string, args ...any) Check {

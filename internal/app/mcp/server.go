@@ -53,6 +53,7 @@ type server struct {
 	watch    resourceWatch
 	rules    folderRules
 	rests    rests
+	terms    terms
 	// note is nil if the hook cannot be told of a switch.
 	note *hostsession.Server
 
@@ -86,7 +87,7 @@ func Serve(ctx context.Context, transport sdk.Transport, options Options) error 
 	}
 	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "wikisync", Version: s.Version}, settings)
 	if !s.DisableKnowledge {
-		s.sdk.AddReceivingMiddleware(withArgumentsAsMeant, s.withChangedPins)
+		s.sdk.AddReceivingMiddleware(withArgumentsAsMeant, s.withChangedPins, s.terms.releasing)
 		s.addReadingTools()
 		s.addSearchTool()
 		s.addPinTools()
@@ -119,7 +120,8 @@ func (s *server) current() (*opened, error) {
 
 func (s *server) open(configured config.Bundle) *opened {
 	ctx, stop := context.WithCancel(s.lifetime)
-	bundle := s.Equip(configured).Open()
+	bundle := s.equip(configured).Open()
+	s.terms.add(bundle)
 	w := bundle.Wiki(ctx, wiki.Options{Watch: true})
 	go followDaemon(ctx, bundle.Dir(), w, s.watch.checkNow)
 	return &opened{Bundle: configured, wiki: w, title: fmt.Sprintf("%s (%s)", bundle.Name(), bundle.Dir()), close: func() {

@@ -148,12 +148,12 @@ func serverOf(address string) string {
 func (s *server) bind(c call, configured config.Bundle, remote syncer.Remote, args syncArgs) (syncer.Remote, text, error) {
 	if bundles.IsNew(remote.URL) {
 		var err error
-		if remote, err = s.Equip(configured).Accept(c, remote, true); err != nil {
+		if remote, err = s.equip(configured).Accept(c, remote, true); err != nil {
 			return remote, "", err
 		}
 	}
 	configured.Remotes = []config.Remote{bundles.Table(remote)}
-	bundle := s.Equip(configured).Open()
+	bundle := s.equip(configured).Open()
 	defer bundle.Close()
 	report, err := s.run(c, bundle, args)
 	if err != nil {

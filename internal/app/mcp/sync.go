@@ -70,7 +70,7 @@ func (s *server) sync(c call, args syncArgs) (fmt.Stringer, error) {
 			return nil, err
 		}
 	}
-	bundle := s.Equip(configured).Open()
+	bundle := s.equip(configured).Open()
 	defer bundle.Close()
 	if args.Action == "delete" {
 		return s.planDeletion(c, bundle, args)

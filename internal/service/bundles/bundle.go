@@ -10,6 +10,7 @@ import (
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/internal/base/fleet"
 	"github.com/wikisync/wikisync/internal/service/config"
 	"github.com/wikisync/wikisync/syncer"
 )
@@ -22,6 +23,10 @@ type Bundle struct {
 	Given []syncer.Remote
 	// Interactive lets a credential helper prompt.
 	Interactive bool
+	// Seat is a daemon's place in the fleet. Without it, a bundle with a Cluster asks etcd as a command does.
+	Seat fleet.Seat
+	// MayBeOutdated: the config file is not being followed, so its lack of a Cluster takes no folder out of a fleet.
+	MayBeOutdated bool
 
 	// These are as in syncer.Options. Log and Changed are required.
 	Log       *slog.Logger

@@ -14,6 +14,7 @@ import (
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/internal/base/fleet"
 	"github.com/wikisync/wikisync/internal/service/wiki"
 	"github.com/wikisync/wikisync/syncer"
 )
@@ -22,12 +23,14 @@ import (
 type Opened struct {
 	*syncer.Bundle
 	from       Bundle
+	seat       fleet.Seat
 	expected   []syncer.Remote
 	overrides  []syncer.Setting
 	remembered atomic.Bool
 
 	mu       sync.Mutex
 	rationed map[syncer.Remote]rationed // it outlasts Close
+	first    syncer.Remote
 }
 
 // rationed is a backend whose calls have a budget.
@@ -38,7 +41,7 @@ type rationed interface {
 
 // Open touches nothing. Until Prepare or Sync, the result has only the remotes and settings that the folder stores.
 func (b Bundle) Open() *Opened {
-	o := &Opened{from: b, rationed: map[syncer.Remote]rationed{}}
+	o := &Opened{from: b, seat: b.seat(), rationed: map[syncer.Remote]rationed{}}
 	o.expect(nil, nil)
 	return o
 }
@@ -49,7 +52,7 @@ func (o *Opened) expect(remotes []syncer.Remote, overrides []syncer.Setting) {
 	o.Bundle = syncer.New(b.Path, syncer.Options{
 		Name: b.Name, Remotes: remotes, Actor: b.Actor, Log: b.Log, Progress: b.Progress, Connect: o.connect, Answered: b.Answered,
 		MaxFileSize: int64(b.MaxFileSize), Retention: time.Duration(b.FlagKeepDays) * 24 * time.Hour, Overrides: overrides,
-		Announced: b.Announced, Listening: b.Listening,
+		Announced: b.Announced, Listening: b.Listening, Fleet: o.seat,
 		Changed: func(paths []string) {
 			o.remember()
 			b.Changed(paths)
@@ -70,12 +73,15 @@ func (o *Opened) connect(remote syncer.Remote, _, stateDir string) (backends.Bac
 	return backend, deleter, nil
 }
 
-// PollInterval is the shortest time between polls that every remote can afford.
+// PollInterval is the shortest time between polls that every remote in use can afford.
 func (o *Opened) PollInterval() (interval time.Duration) {
+	standby := o.isStandby()
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for _, backend := range o.rationed {
-		interval = max(interval, backend.PollInterval())
+	for remote, backend := range o.rationed {
+		if !standby || remote == o.first {
+			interval = max(interval, backend.PollInterval())
+		}
 	}
 	return interval
 }
@@ -112,6 +118,7 @@ func (o *Opened) prepare(ctx context.Context) (Binding, error) {
 		o.remember()
 		o.mu.Lock()
 		defer o.mu.Unlock()
+		o.first = binding.Remotes[0]
 		// A remote that a command has removed no longer stretches the schedule.
 		maps.DeleteFunc(o.rationed, func(remote syncer.Remote, _ rationed) bool { return !slices.Contains(binding.Remotes, remote) })
 	} else if err == nil && o.from.bindsByConfig() {

@@ -70,7 +70,7 @@ func (c *Config) checkAndComplete() (bundle int, wrong *rule) {
 		rule{"alert.url", c.Alert.URL.checkURL()},
 		rule{"alert.secret", c.Alert.Secret.check()},
 		rule{"alert.format", oneOf(&c.Alert.Format, "json", "feishu")},
-	), c.check()); wrong != nil {
+	), c.Cluster.checkAndComplete(filepath.Dir(c.File)), c.check()); wrong != nil {
 		return 0, wrong
 	}
 	base := filepath.Dir(c.File)
@@ -80,7 +80,7 @@ func (c *Config) checkAndComplete() (bundle int, wrong *rule) {
 	named, placed := map[string]bool{}, map[string]string{}
 	for i := range c.Bundles {
 		b := &c.Bundles[i]
-		b.Path, b.Listed = Absolute(b.Path, base), true
+		b.Path, b.Listed, b.Cluster = Absolute(b.Path, base), true, c.Cluster
 		if wrong := cmp.Or(firstBroken(
 			rule{"name", CheckName(b.Name)},
 			rule{"name", unless(!named[b.Name], "there is already a bundle named %q", b.Name)},

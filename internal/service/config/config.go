@@ -24,6 +24,8 @@ type Config struct {
 	Active  string `toml:"active"`
 	Server
 	Alert Alert `toml:"alert"`
+	// Cluster is nil if the file has no such table.
+	Cluster *Cluster `toml:"cluster"`
 	Settings
 	Bundles []Bundle `toml:"bundle"`
 }
@@ -53,6 +55,8 @@ type Bundle struct {
 	Path string `toml:"path"`
 	// Listed: the file has a table for it, and not only defaults.
 	Listed bool `toml:"-"`
+	// Cluster is the file's, for a bundle that is Listed.
+	Cluster *Cluster `toml:"-"`
 	Settings
 	Remotes []Remote `toml:"remote,omitempty"`
 }

@@ -74,9 +74,12 @@ func (o outline) find(at place) (statement, bool) {
 	return statement{}, false
 }
 
-// lineOf returns the line of a key, that of its bundle if it is left out, or 0.
+// lineOf returns the line of a key, that of its table or bundle if it is left out, or 0.
 func (o outline) lineOf(at place) int {
 	s, ok := o.find(at)
+	if table, _, nested := strings.Cut(at.key, "."); !ok && nested && at.bundle == 0 {
+		s, ok = o.find(place{key: table})
+	}
 	if !ok {
 		s, _ = o.find(place{bundle: at.bundle})
 	}

@@ -1,5 +1,5 @@
 // Package socket is the daemon's socket: its events, the hub that replays them,
-// and a client. docs/socket.md gives the protocol.
+// and a client. docs/daemon.md gives the protocol.
 package socket
 
 import (
@@ -35,6 +35,9 @@ type Status struct {
 	Bundles []BundleStatus `json:"bundles"`
 	// ConfigError says why the config file on disk is not the one in force.
 	ConfigError *syncer.Failure `json:"config_error,omitempty"`
+	// Node is the daemon's name in its fleet, and ClusterError why it holds no lease.
+	Node         string          `json:"node,omitempty"`
+	ClusterError *syncer.Failure `json:"cluster_error,omitempty"`
 }
 
 // BundleStatus is a bundle's latest report and how the daemon fares with it.
@@ -67,7 +70,18 @@ type Health struct {
 	Events []Listening `json:"events,omitempty"`
 	// Settings are those that were not the default in the latest run.
 	Settings []syncer.Setting `json:"settings,omitempty"`
+	// Role is set for a bundle with several remotes on a node of a fleet. Owner is its active node, if one is known.
+	Role  string `json:"role,omitempty"`
+	Owner string `json:"owner,omitempty"`
+	// ClusterError says why the node holds no lease, and so bridges nothing.
+	ClusterError *syncer.Failure `json:"cluster_error,omitempty"`
 }
+
+// The roles of a node.
+const (
+	Active  = "active"
+	Standby = "standby"
+)
 
 // Listening says whether a remote's events can come, and if not, why. Polls find its changes either way.
 type Listening struct {

@@ -34,7 +34,7 @@ const (
 	maxBrakeLength = 1200
 )
 
-// Alert is the body of a plain JSON alert.
+// Alert is the body of a plain JSON alert. One without a Bundle is about the node's place in its fleet.
 type Alert struct {
 	Type   string    `json:"type"`
 	Bundle string    `json:"bundle"`
@@ -53,10 +53,14 @@ type Alert struct {
 func (a Alert) words() string {
 	subject := fmt.Sprintf("wikisync on %s: %s", a.Host, a.Bundle)
 	var lines []string
-	switch a.Type {
-	case Recovered:
+	switch {
+	case a.Bundle == "" && a.Type == Recovered:
+		lines = []string{subject + "the node is back in its fleet"}
+	case a.Bundle == "" && a.Type == Failing:
+		lines = []string{subject + "the node has been out of its fleet, and bridged nothing, since " + a.Since.Format(time.RFC3339), a.Error.Message, "next: " + a.Error.Hint}
+	case a.Type == Recovered:
 		lines = []string{subject + " is syncing again"}
-	case Failing:
+	case a.Type == Failing:
 		lines = []string{subject + " has not synced since " + a.Since.Format(time.RFC3339), a.Error.Message, "next: " + a.Error.Hint}
 	default:
 		lines = []string{subject + " needs attention"}
