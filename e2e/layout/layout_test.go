@@ -36,10 +36,9 @@ var levels = []struct {
 
 // homes names the only folder that may import each library.
 var homes = map[string]string{
-	"github.com/go-git":                      "backends/git",
-	"github.com/larksuite":                   "backends/feishu",
-	"github.com/larksuite/oapi-sdk-go/v3/ws": "backends/feishu/internal/longconn",
-	"go.etcd.io/etcd":                        "internal/service/lease",
+	"github.com/go-git":    "backends/git",
+	"github.com/larksuite": "backends/feishu",
+	"go.etcd.io/etcd":      "internal/service/lease",
 }
 
 func within(pkg string, folders ...string) bool {
