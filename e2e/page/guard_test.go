@@ -23,7 +23,8 @@ func TestEveryRouteNeedsTheTokenAndThePagesOwnOrigin(t *testing.T) {
 	w := disputed(t, files{"a.md": "base\n"}, files{"a.md": "ours\n"}, files{"a.md": "theirs\n"})
 	for _, route := range []string{
 		"POST /page/session", "GET /page/overview", "GET /page/bundle", "GET /page/history", "GET /page/conflict",
-		"GET /page/side", "POST /page/resolve", "POST /page/sync", "POST /page/restore", "POST /page/plan",
+		"GET /page/side", "POST /page/resolve", "POST /page/sync", "POST /page/restore", "POST /page/deletion-plan",
+		"GET /page/words", "POST /page/restore-version", "GET /page/plan-file",
 	} {
 		for header, want := range map[[2]string]int{
 			{"Authorization", ""}:             http.StatusUnauthorized,
@@ -44,7 +45,7 @@ func TestEveryRouteNeedsTheTokenAndThePagesOwnOrigin(t *testing.T) {
 		"GET /page/conflict?bundle=wiki&remote=origin&path=../log": http.StatusBadRequest,
 		"GET /page/conflict?bundle=wiki&remote=origin&path=b.md":   http.StatusNotFound,
 		"GET /page/bundle?bundle=other":                            http.StatusNotFound,
-		"POST /page/plan?bundle=wiki":                              http.StatusNotFound,
+		"GET /page/plan-file?bundle=wiki":                          http.StatusNotFound,
 		"POST " + statuspage.LinkRoute:                             http.StatusNotFound,
 		"GET /v1/status":                                           http.StatusUnauthorized,
 	} {

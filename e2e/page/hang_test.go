@@ -46,10 +46,10 @@ func TestActionsAreSavedWhileTheGitServerHangs(t *testing.T) {
 	var shown struct{ Local, Remote struct{ Hash string } }
 	w.get("/page/conflict"+conflict, &shown)
 	act("/page/resolve"+conflict, fmt.Sprintf(`{"text": "both\n", "if_local": %q, "if_remote": %q}`, shown.Local.Hash, shown.Remote.Hash))
-	if _, reply := w.ask("POST /page/plan?bundle=wiki", "{}"); !strings.Contains(reply, "no complete answer") {
+	if _, reply := w.ask("POST /page/deletion-plan?bundle=wiki", `{"held": ["b.md"]}`); !strings.Contains(reply, "no complete answer") {
 		t.Errorf("the plan: %s", reply)
 	}
-	act("/page/restore?bundle=wiki", `{"path": "b.md"}`)
+	act("/page/restore?bundle=wiki", `{"holds": [{"path": "b.md", "kind": "missing-local", "remote": "origin"}]}`)
 	equal(t, "the settled file", clitest.Read(t, w.dir, "a.md"), "both\n")
 	equal(t, "the restored file", clitest.Read(t, w.dir, "b.md"), "kept\n")
 	equal(t, "the remote's file", w.published("a.md"), "theirs\n")

@@ -19,7 +19,7 @@ var screenshots = flag.String("screenshots", "", "save a picture of each view in
 
 // scene is a team's wikis in one language, and the words that lead through them.
 type scene struct {
-	language, compare, combine, plan string
+	language, compare, combine string
 	// names are those of a Feishu bundle in dispute, one whose remote is away, and some that are well.
 	names               []string
 	page, missing, base string
@@ -28,7 +28,7 @@ type scene struct {
 }
 
 var scenes = []scene{{
-	language: "en", compare: "Compare", combine: "Combine", plan: "Download deletion",
+	language: "en", compare: "Compare", combine: "Combine",
 	names: []string{"handbook", "vendor-notes", "data-catalog", "runbooks", "product-specs"},
 	page:  "ops/on-call.md", missing: "archive/2024-roadmap.md",
 	base: "---\ntype: Playbook\ntitle: On-call\nowner: platform\n---\n\n# On-call\n\nThe rota changes every Monday at 10:00.\n\n## Escalation\n\n" +
@@ -36,7 +36,7 @@ var scenes = []scene{{
 	local:  []string{"Monday at 10:00", "Monday at 09:30"},
 	remote: []string{"Monday at 10:00", "Tuesday at 10:00", "two days.\n", "two days.\nLink the write-up from the incident channel.\n"},
 }, {
-	language: "zh", compare: "对比", combine: "合并", plan: "下载删除",
+	language: "zh", compare: "对比", combine: "合并",
 	names: []string{"团队手册", "供应商资料", "数据目录", "运维手册", "产品文档"},
 	page:  "运维/值班制度.md", missing: "归档/2024 年路线图.md",
 	base: "---\ntype: Playbook\ntitle: 值班制度\nowner: 平台组\n---\n\n# 值班制度\n\n每周一上午 10:00 交接班，交接时须确认所有未关闭的告警。\n\n## 升级流程\n\n" +
@@ -82,8 +82,7 @@ func TestEveryViewFitsADeskAndAPhone(t *testing.T) {
 			p.look("failing." + s.language)
 			p.eval("history.back()")
 			p.click(s.names[0])
-			p.click(s.plan)
-			p.sees("wikisync apply")
+			p.sees(s.missing)
 			p.look("bundle." + s.language)
 			p.click(s.compare)
 			p.click(s.combine)

@@ -4,9 +4,7 @@ package page_test
 
 import (
 	"fmt"
-	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -99,48 +97,6 @@ func TestFeishuCallsStandAgainstTheBudget(t *testing.T) {
 		t.Errorf("the metrics lack %s%s", want, metrics)
 	}
 	p.sees(fmt.Sprintf("%d of 300", counted.Calls))
-	p.click("Show change history")
-	p.sees("Change history", "resolve")
-}
-
-func TestHeldFilesAreRestoredOrPlannedAway(t *testing.T) {
-	inParallel(t)
-	p, w := newTab(t, "en"), newHost(t).wiki("it's", files{"a.md": "first\n", "b.md": "second\n", "c.md": "---\ntype: Note\n---\nSee [b](b.md).\n", "d.md": "old\n"})
-	w.publish(files{"d.md": "new\n"})
-	w.remove("a.md", "b.md")
-	w.serve(onRequest + anyPort)
-	p.open(w.link)
-	p.click("it's")
-	p.sees("2 missing files are held")
-	p.click("Restore: a.md")
-	p.sees("Restored.", "1 missing file is held")
-	w.agreesOn("a.md", "first\n")
-
-	status, _ := w.ask("POST /page/restore?bundle=it's", `{"path": "d.md"}`)
-	equal(t, "restoring a file that is not held", status, http.StatusNotFound)
-	w.agreesOn("d.md", "new\n")
-
-	p.click("Download deletion plan")
-	p.sees("This plan would delete 1 file", "breaks links in c.md")
-	p.downloaded("wikisync-plan-*.json")
-	equal(t, "the file before the plan is applied", w.published("b.md"), "second\n")
-	shell := w.In(p.downloads).With("PROGRAM=" + clitest.Binary()).Command()
-	shell.Path, shell.Args = "/bin/sh", []string{"sh", "-c", `wikisync() { "$PROGRAM" "$@"; }; ` + p.eval("document.querySelector('.command').textContent")}
-	if out, err := shell.CombinedOutput(); err != nil {
-		t.Fatalf("the page's command: %v\n%s", err, out)
-	}
-	equal(t, "the file afterwards", w.published("b.md"), "")
-	p.click("Sync now")
-	p.sees("Nothing needs you here.")
-
-	w.remove("a.md", "d.md")
-	p.click("Sync now")
-	p.click("Restore all")
-	p.sees("Restored.", "Nothing needs you here.")
-	w.agreesOn("d.md", "new\n")
-	if _, err := os.Stat(filepath.Join(w.dir, "b.md")); err == nil {
-		t.Error("restoring the held files brought back a deleted one")
-	}
 }
 
 func TestABundleThatHasStoppedComesFirst(t *testing.T) {

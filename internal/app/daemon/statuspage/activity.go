@@ -17,11 +17,12 @@ const (
 	callBucket    = 10 * time.Minute
 )
 
-// Activity remembers a bundle's latest runs and calls. The zero value is ready.
+// Activity remembers a bundle's latest runs, calls and previewed plans. The zero value is ready.
 type Activity struct {
 	mu    sync.Mutex
 	runs  []run         // newest first
 	calls map[int64]int // by the start of their bucket
+	plans keptPlans
 }
 
 // run is one run, or the latest of Times in a row that moved nothing and ended alike.
@@ -42,7 +43,7 @@ type run struct {
 func (a *Activity) Ran(now time.Time, report syncer.Report, took time.Duration) {
 	a.Called(now, report.Calls)
 	latest := run{
-		Time: now, Seconds: took.Seconds(), Times: 1, State: report.State, Calls: report.Calls, Error: report.Error,
+		Time: now, Seconds: took.Seconds(), Times: 1, State: report.State, Calls: report.Calls, Error: whyNotSynced(report),
 		Moved: map[syncer.Action]int{}, Changes: append([]syncer.Change{}, first(report.Changes, maxRunChanges)...),
 	}
 	for _, change := range report.Changes {
@@ -60,6 +61,22 @@ func (a *Activity) Ran(now time.Time, report syncer.Report, took time.Duration) 
 		}
 	}
 	a.runs = slices.Concat([]run{latest}, first(earlier, maxRuns-1))
+}
+
+// whyNotSynced keeps a run that could move nothing from reading as one that had nothing to move.
+func whyNotSynced(report syncer.Report) *syncer.Failure {
+	if report.Error != nil {
+		return report.Error
+	}
+	for _, item := range report.Attention {
+		if item.Kind == syncer.KindPaused || item.Kind == syncer.KindRemoteRewritten || item.Kind == syncer.KindRejected {
+			return &syncer.Failure{Code: string(item.Kind), Message: item.Message, Hint: item.Hint}
+		}
+	}
+	if len(report.Waiting) > 0 {
+		return noAnswerYet
+	}
+	return nil
 }
 
 // Called notes calls to a remote that rations them.

@@ -1,27 +1,134 @@
 package statuspage
 
 import (
+	"maps"
 	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
 
-	"github.com/wikisync/wikisync/ledger"
+	"github.com/wikisync/wikisync/internal/base/revision"
 	"github.com/wikisync/wikisync/syncer"
 )
 
+const (
+	// A view of history asks for up to maxEvents, and each names up to maxEventFiles.
+	maxEvents, maxEventFiles = 1000, 200
+	// sameEvent is the most time between two files of one command or one save.
+	sameEvent = 2 * time.Second
+)
+
+// cause is who made an edit, and why.
+type cause struct {
+	Author string `json:"author"`
+	// Did is a key of the page's words, for what wikisync did. Message is somebody's own text.
+	Did     string `json:"did,omitempty"`
+	Message string `json:"message,omitempty"`
+	Remote  string `json:"remote,omitempty"`
+	Waiting bool   `json:"waiting,omitempty"`
+}
+
+// deeds match the messages that wikisync gives its own edits.
+var deeds = []struct {
+	key     string
+	message *regexp.Regexp
+}{
+	{"saved", regexp.MustCompile(`^$`)},
+	{"restored", regexp.MustCompile(`^restore$`)},
+	{"settled", regexp.MustCompile(`^(resolution$|resolve )`)},
+	{"created", regexp.MustCompile(`^create$`)},
+	{"updated", regexp.MustCompile(`^(update|edit|add to)$`)},
+	{"deprecated", regexp.MustCompile(`^deprecate$`)},
+	{"ingested", regexp.MustCompile(`^ingest$`)},
+	{"deleted", regexp.MustCompile(`^deleted by plan `)},
+	{"moved", regexp.MustCompile(`^moved here by plan `)},
+	{"relinked", regexp.MustCompile(`^relinked by plan `)},
+	{"rolledBack", regexp.MustCompile(`^rollback plan `)},
+	{"undone", regexp.MustCompile(`^the undo of plan `)},
+}
+
+func causeOf(edit syncer.Revision) cause {
+	c := cause{Author: edit.Author, Remote: edit.Remote, Waiting: edit.Waiting}
+	if edit.Remote != "" {
+		c.Message = edit.Message
+		return c
+	}
+	for _, deed := range deeds {
+		if deed.message.MatchString(edit.Message) {
+			c.Did = deed.key
+			return c
+		}
+	}
+	// A clone's own commit has its subject.
+	c.Did, c.Message = "other", edit.Message
+	return c
+}
+
+// event is the edits of one commit, command or save.
+type event struct {
+	cause
+	Time time.Time `json:"time"`
+	// Since is a moment before the first of them.
+	Since time.Time `json:"since"`
+	Files []version `json:"files"`
+	Total int       `json:"total"`
+}
+
+// version is one edit of one file.
+type version struct {
+	Path string `json:"path"`
+	// After names the text that it left, and is empty for a deletion. Before names the one that it replaced, and so the edit.
+	After  string `json:"after"`
+	Before string `json:"before"`
+}
+
+// eventsOf joins edits, which are newest first. A file that is edited again starts a new event.
+func eventsOf(edits []syncer.Revision) []event {
+	events, has := []event{}, map[string]bool{}
+	for _, edit := range edits {
+		why := causeOf(edit)
+		if n := len(events); n == 0 || events[n-1].cause != why || events[n-1].Since.Sub(edit.Time) > sameEvent || has[edit.Path] {
+			events = append(events, event{cause: why, Time: edit.Time})
+			clear(has)
+		}
+		last := &events[len(events)-1]
+		if last.Since, last.Total, has[edit.Path] = edit.Time.Add(-time.Nanosecond), last.Total+1, true; last.Total <= maxEventFiles {
+			last.Files = append(last.Files, version{edit.Path, edit.Version, revision.Before(edit.Version, edit.Time)})
+		}
+	}
+	return events
+}
+
+// timeline is the latest events, of a bundle or of one file.
+type timeline struct {
+	Events []event `json:"events"`
+	More   bool    `json:"more"`
+	// From is set if earlier edits may be missing.
+	From    time.Time `json:"from,omitzero"`
+	Authors []string  `json:"authors"`
+}
+
+// readTimeline takes `limit` events from the edits whose path, author or message has `q`.
+func readTimeline(r *http.Request, engine *syncer.Bundle, path string) (timeline, error) {
+	past, err := engine.History(r.Context(), path, 0)
+	authors := map[string]bool{}
+	wanted := strings.ToLower(strings.TrimSpace(r.URL.Query().Get("q")))
+	events := eventsOf(slices.DeleteFunc(past.Edits, func(edit syncer.Revision) bool {
+		authors[edit.Author] = true
+		return !strings.Contains(strings.ToLower(edit.Path+"\n"+edit.Author+"\n"+edit.Message), wanted)
+	}))
+	delete(authors, "")
+	limit, _ := strconv.Atoi(r.URL.Query().Get("limit"))
+	shown := first(events, min(max(limit, maxRuns), maxEvents))
+	return timeline{shown, len(shown) < len(events) && len(shown) < maxEvents, past.EditsFrom, append([]string{}, slices.Sorted(maps.Keys(authors))...)}, err
+}
+
 // serveHistory reads the ledger, which outlasts a restart and knows what commands did.
 func serveHistory(w http.ResponseWriter, r *http.Request, b Bundle) error {
-	history, err := read(b, func(engine *syncer.Bundle) (syncer.History, error) { return engine.History(r.Context(), "", maxRuns) })
-	if err != nil {
-		return err
-	}
-	type entry struct {
-		ledger.Run
-		Total int `json:"total"`
-	}
-	entries := []entry{}
-	for _, past := range history.Runs {
-		total := len(past.Changes)
-		past.Changes = first(past.Changes, maxRunChanges)
-		entries = append(entries, entry{past, total})
-	}
-	return reply(w, entries)
+	query := r.URL.Query()
+	return replyIfNew(w, r, []any{ledgerWritten(b), query.Get("q"), query.Get("limit")}, func() (timeline, error) {
+		return read(b, func(engine *syncer.Bundle) (timeline, error) { return readTimeline(r, engine, "") })
+	})
 }

@@ -119,13 +119,3 @@ func TestActivityFoldsIdleRunsAndForgetsOldCalls(t *testing.T) {
 		t.Errorf("%d runs are kept", len(runs))
 	}
 }
-
-func TestAConflictIsListedAmongManyMissingFiles(t *testing.T) {
-	items := make([]syncer.Attention, 2*maxItems)
-	for i := range items {
-		items[i].Kind = syncer.KindMissingLocal
-	}
-	if got := mostPressing(append(items, syncer.Attention{Kind: syncer.KindConflict})); len(got) != maxItems || got[0].Kind != syncer.KindConflict {
-		t.Errorf("%d items, the first %+v", len(got), got[0])
-	}
-}

@@ -4,17 +4,18 @@
 import {get} from './api.js';
 import {attentionSection} from './attention.js';
 import {h} from './dom.js';
+import {fileLinks} from './fileviews.js';
 import {ago, duration, nextRun, visible} from './format.js';
 import {badge, crumbs, fileName, problem, syncButton, title, trouble} from './parts.js';
-import {runsSection} from './runs.js';
+import {drawRuns} from './runs.js';
 import {t} from './words.js';
 
 export function bundleView(bundle) {
   let data;
-  const attention = attentionSection(bundle), runs = runsSection(bundle);
+  const attention = attentionSection(bundle);
   return {
     name: () => visible(bundle),
-    async load(signal) { data = await get('bundle', {bundle}, signal); },
+    async load(signal) { [data] = await Promise.all([get('bundle', {bundle}, signal), attention.load(signal)]); },
     draw: () => data && [
       crumbs(),
       h('div.heading', null,
@@ -22,7 +23,7 @@ export function bundleView(bundle) {
         syncButton(bundle, '.primary')),
       data.last_error && problem(data.last_error, trouble(data.last_error)),
       data.watch_problem && problem({message: data.watch_problem}, t.watchProblem),
-      facts(data), attention(data), runs(data),
+      facts(data), fileLinks(bundle), attention.draw(data), drawRuns(data),
     ],
   };
 }

@@ -1,0 +1,77 @@
+package statuspage
+
+import (
+	"context"
+	"net/http"
+	"regexp"
+	"strconv"
+
+	"github.com/anmitsu/go-shlex"
+
+	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/syncer"
+)
+
+// A report tells these facts of the brake only in its words, so the page offers the very commands that the hint names.
+var (
+	hintedSide     = regexp.MustCompile(`resolve --held --take (local\|remote|local|remote)`)
+	hintedRollback = regexp.MustCompile(`wikisync rollback (.*?) ?--to (\S+) --plan \S+$`)
+	escapedCount   = regexp.MustCompile(`; (\d+) got out`)
+)
+
+// lostSide says where a file that the brake holds has lost its text: local, remote or both.
+func lostSide(a syncer.Attention) string {
+	if found := hintedSide.FindStringSubmatch(a.Hint); found != nil && found[1] != "local|remote" {
+		return found[1]
+	}
+	return "both"
+}
+
+// escaped is the losses that got out before the brake tripped, and the rollback that takes them back. Many go without their paths.
+type escaped struct {
+	Count int      `json:"count"`
+	Paths []string `json:"paths"`
+	Since string   `json:"since"`
+}
+
+func escapedOf(a syncer.Attention) *escaped {
+	rollback, count := hintedRollback.FindStringSubmatch(a.Hint), escapedCount.FindStringSubmatch(a.Message)
+	if !a.Brake || rollback == nil || count == nil {
+		return nil
+	}
+	n, _ := strconv.Atoi(count[1])
+	paths, _ := shlex.Split(rollback[1], true)
+	return &escaped{n, append([]string{}, paths...), rollback[2]}
+}
+
+// serveLoss shows what one side of an emptied file has done to the text that both last had.
+func serveLoss(w http.ResponseWriter, r *http.Request, b Bundle) error {
+	query := r.URL.Query()
+	path := query.Get("path")
+	var shown *wordDiff
+	err := consult(r, b, "wikisync diff", func(ctx context.Context, engine *syncer.Bundle) (err error) {
+		for _, offline := range []bool{true, false} {
+			err = engine.Diff(ctx, path, offline, func(d syncer.Difference) error {
+				if d.Path != path || d.RemoteName != query.Get("remote") || d.Kind != syncer.KindEmptied {
+					return nil
+				}
+				was, now := d.Base, d.Local
+				if query.Get("side") == string(syncer.SideRemote) {
+					now = d.Remote
+				} else if was == nil {
+					was = d.Remote
+				}
+				shown = new(diffWords(was, now))
+				return nil
+			})
+			if err != nil || shown != nil {
+				return err
+			}
+		}
+		return fault.New(fault.NotFound, "%s is no longer held", path).WithHint("nothing needs to be done")
+	})
+	if err != nil {
+		return err
+	}
+	return reply(w, shown)
+}
