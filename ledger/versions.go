@@ -6,6 +6,7 @@ import (
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/digest"
+	"github.com/wikisync/wikisync/internal/base/stream"
 	"github.com/wikisync/wikisync/internal/store/archive"
 )
 
@@ -20,6 +21,8 @@ type Version struct {
 	Mode   backends.Mode `json:"-"`
 	// Content is set for Save and by Load.
 	Content []byte `json:"-"`
+	// Large, if set, stands for Content.
+	Large *stream.Content `json:"-"`
 }
 
 func versionOf(entry archive.Entry) Version {
@@ -33,7 +36,7 @@ func versionOf(entry archive.Entry) Version {
 func (l *Ledger) Save(versions []Version) error {
 	files := make([]archive.File, len(versions))
 	for i, version := range versions {
-		files[i] = archive.File{Path: version.Path, Reason: version.Reason, Mode: version.Mode, Content: version.Content}
+		files[i] = archive.File{Path: version.Path, Reason: version.Reason, Mode: version.Mode, Content: version.Content, Large: version.Large}
 	}
 	return l.archives.Save(files, time.Now())
 }

@@ -171,6 +171,10 @@ type ShowRequest struct {
 // Show returns an earlier text of a file, and the path that it had then. It asks a remote only for what the folder has not kept.
 func (b *Bundle) Show(ctx context.Context, request ShowRequest) (path string, content []byte, err error) {
 	found, err := b.find(ctx, request)
+	if err == nil && found.Large != nil {
+		defer found.Spool.Close()
+		found.Content, err = found.Large.Bytes()
+	}
 	return found.Path, found.Content, err
 }
 

@@ -143,6 +143,9 @@ func (r Resolution) check(sides Difference, held decide.Reason, byAgent bool) er
 
 func (r *run) resolve(p *pass, resolution Resolution) error {
 	path := resolution.Path
+	if r.takesSideOfLarge(p, resolution) {
+		return wording.AsFault(path, r.resolveLarge(p, resolution))
+	}
 	sides, err := r.difference(p, path)
 	if err != nil {
 		return wording.AsFault(path, err)

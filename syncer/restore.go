@@ -55,6 +55,7 @@ func (b *Bundle) RestoreVersion(ctx context.Context, path, id string) error {
 	if err != nil {
 		return err
 	}
+	defer found.Spool.Close()
 	return b.use(ctx, anyFolder, offline, func(r *run) error {
 		return r.finish("restore", r.restorer().Version(ctx, bundlepath.Normal(path), found))
 	})

@@ -184,7 +184,7 @@ func (r *run) recoverWrites() error {
 			r.tombstones.NoteRemoved(swap.Path)
 		}
 		if from := r.remotes.ByID(swap.Remote); from != nil && swap.Agree != nil {
-			content, _ := from.Nearby(swap.Path, swap.Agree.Hash)
+			content, _ := from.ContentForBase(swap.Agree) // no remote is connected yet
 			from.SetBase(swap.Path, swap.Agree, content)
 		}
 	}

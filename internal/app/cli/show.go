@@ -45,6 +45,9 @@ func (a *app) showCommand() *cobra.Command {
 			}
 			return a.withBundle(command.Context(), args, func(bundle *syncer.Bundle, paths []string) error {
 				request.Path = paths[0]
+				if !a.json && !isTerminal(os.Stdout) {
+					return bundle.ShowTo(command.Context(), request, os.Stdout)
+				}
 				path, content, err := bundle.Show(command.Context(), request)
 				if err != nil {
 					return err
@@ -59,7 +62,7 @@ func (a *app) showCommand() *cobra.Command {
 	return command
 }
 
-// printFile writes the exact bytes, except to a terminal, which a file must not steer.
+// printFile writes JSON, or to a terminal, which a file must not steer.
 func (a *app) printFile(path string, content []byte) error {
 	file, isText := shownFile{Path: path, Hash: digest.Of(content), Size: len(content), Content: string(content)}, plaintext.Check(content) == nil
 	switch {
@@ -69,7 +72,6 @@ func (a *app) printFile(path string, content []byte) error {
 		}
 		a.printJSON(file)
 		return nil
-	case !isTerminal(os.Stdout):
 	case !isText:
 		return usage("send it to a file with > FILE", "%s is not text, so it is not printed to a terminal", path)
 	default:

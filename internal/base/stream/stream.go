@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/base/digest"
 )
 
 // Threshold is the size in bytes above which content is streamed. Only tests change it, and not during a run.
@@ -31,9 +32,10 @@ type Sink interface {
 	Start() error
 }
 
-// Content is the content of a Put.
+// Content is a file's content, which is read only while it is used.
 type Content struct {
 	Size int64
+	Hash digest.Hash
 	// Open may be called any number of times. Each reader gives the same Size
 	// bytes, or fails before it has given the last of them, as when the file has
 	// changed. Such an error, or that of Open, is treated like one of Put.Load.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"math/rand/v2"
@@ -183,8 +184,7 @@ func (s *Store) describe(batch Batch, info fs.FileInfo) (record, error) {
 	for position := range archive.files {
 		entry, readable := archive.entry(position)
 		if readable {
-			_, sound := archive.stored(entry)
-			entry.Damaged = !sound
+			entry.Damaged = !archive.copyStored(io.Discard, entry)
 			r.add(entry)
 		}
 		r.damaged = r.damaged || !readable || entry.Damaged

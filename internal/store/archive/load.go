@@ -1,6 +1,12 @@
 package archive
 
-import "github.com/wikisync/wikisync/internal/base/fault"
+import (
+	"cmp"
+	"io"
+
+	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/internal/base/stream"
+)
 
 // Load returns a version and its content. The entry is nil if id names none.
 func (s *Store) Load(id ID) (*Entry, []byte, error) {
@@ -14,14 +20,42 @@ func (s *Store) Load(id ID) (*Entry, []byte, error) {
 	}
 	content, culprit, err := s.content(r, entry, maxDepth)
 	if culprit != "" {
-		s.damaged[culprit] = true
-		err = fault.New(fault.Damaged, "the saved version %s of %s is damaged: it needs %s, which is missing or damaged", id, entry.Path, culprit).
-			WithHint("pick another from wikisync history, or restore that archive from a backup")
+		s.damaged[culprit], err = true, damage(entry, culprit)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
 	return &entry, content, nil
+}
+
+// Stream returns a large version, which it has read through and found sound. The content is nil
+// if id names none, or one for Load. It is to be read while nothing else uses the store.
+func (s *Store) Stream(id ID) (Entry, *stream.Content, error) {
+	r, err := s.open(id.Batch)
+	if r == nil || r.role == expired {
+		return Entry{}, nil, err
+	}
+	entry, ok := s.entryIn(r, id)
+	if !ok || entry.isDelta() || entry.Size <= stream.Threshold || !stream.Allows(entry.Path, entry.Mode) {
+		return Entry{}, nil, nil
+	}
+	damaged := damage(entry, r.path())
+	if !r.copyStored(io.Discard, entry) {
+		s.damaged[r.path()] = true
+		return Entry{}, nil, damaged
+	}
+	return entry, stream.Checked(entry.Size, entry.Hash, damaged, func() (io.ReadCloser, error) {
+		r, err := s.open(id.Batch) // the first reader may have been closed since
+		if r == nil || id.Position >= len(r.files) {
+			return nil, cmp.Or(err, damaged)
+		}
+		return r.files[id.Position].Open()
+	}), nil
+}
+
+func damage(entry Entry, culprit string) error {
+	return fault.New(fault.Damaged, "the saved version %s of %s is damaged: it needs %s, which is missing or damaged", entry.ID, entry.Path, culprit).
+		WithHint("pick another from wikisync history, or restore that archive from a backup")
 }
 
 func (s *Store) entryIn(r *reader, id ID) (entry Entry, ok bool) {

@@ -3,6 +3,7 @@ package archive
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/digest"
+	"github.com/wikisync/wikisync/internal/base/stream"
 	"github.com/wikisync/wikisync/internal/store/disk"
 )
 
@@ -21,6 +23,8 @@ type File struct {
 	Path, Reason string
 	Mode         backends.Mode
 	Content      []byte
+	// Large, if set, stands for Content. It is stored whole.
+	Large *stream.Content
 }
 
 // Save durably stores files as one batch.
@@ -35,21 +39,27 @@ func (s *Store) Save(files []File, now time.Time) error {
 }
 
 func (s *Store) save(files []File, now time.Time) error {
-	entries, stored, chains := make([]Entry, len(files)), make([][]byte, len(files)), map[string]Chain{}
+	entries, stored, chains := make([]Entry, len(files)), make([]io.WriterTo, len(files)), map[string]Chain{}
 	for i, file := range files {
 		entries[i] = Entry{Path: file.Path, Reason: file.Reason, Mode: file.Mode, Hash: digest.Of(file.Content), Size: int64(len(file.Content))}
-		if stored[i] = file.Content; mayChain(file.Path, len(file.Content)) {
+		content := file.Content
+		if mayChain(file.Path, len(content)) {
 			chains[file.Path], _ = s.chains.Get(file.Path)
-			entries[i].base, stored[i] = s.shrink(entries[i], file.Content, chains[file.Path])
+			entries[i].base, content = s.shrink(entries[i], content, chains[file.Path])
+		}
+		if stored[i] = inMemory(content); file.Large != nil {
+			entries[i].Hash, entries[i].Size, stored[i] = file.Large.Hash, file.Large.Size, file.Large
 		}
 	}
-	archive, sizes, err := pack(entries, stored, now)
-	if err != nil {
+	var size int64
+	var sizes []int
+	fill := func(archive io.Writer) (err error) {
+		size, sizes, err = pack(archive, entries, stored, now)
 		return err
 	}
 	s.index = nil
 	before := s.dirTime()
-	batch, err := s.write(archive, entries, now)
+	batch, err := s.write(fill, entries, now)
 	if err != nil {
 		return err
 	}
@@ -58,7 +68,7 @@ func (s *Store) save(files []File, now time.Time) error {
 			s.chains.Put(entries[i].Path, chains[entries[i].Path].after(entries[i], sizes[i]))
 		}
 	}
-	s.addToIndex(batch, int64(len(archive)), entries, before)
+	s.addToIndex(batch, size, entries, before)
 	return nil
 }
 
@@ -89,14 +99,14 @@ func (s *Store) shrink(entry Entry, content []byte, chain Chain) (ID, []byte) {
 }
 
 // write gives an archive its name only when it is whole, so one that does not open is damaged.
-func (s *Store) write(archive []byte, entries []Entry, now time.Time) (Batch, error) {
+func (s *Store) write(fill func(io.Writer) error, entries []Entry, now time.Time) (Batch, error) {
 	toFlush := []string{unfinished}
 	if s.files.Mkdir(versionsDir) == nil {
 		toFlush = append(toFlush, bundlepath.StateDir)
 	}
-	err := s.files.Create(unfinished, archive, disk.Attrs{})
+	err := disk.CreateFrom(s.files, unfinished, disk.Attrs{}, fill)
 	if errors.Is(err, fs.ErrExist) && s.files.Remove(unfinished) == nil {
-		err = s.files.Create(unfinished, archive, disk.Attrs{})
+		err = disk.CreateFrom(s.files, unfinished, disk.Attrs{}, fill)
 	}
 	if err == nil {
 		err = s.files.Flush(toFlush)

@@ -3,6 +3,7 @@ package archive
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -42,10 +43,28 @@ type note struct {
 
 func (e Entry) isDelta() bool { return e.base != ID{} }
 
-// pack returns the archive that holds stored[i] for entries[i], and the bytes that each takes in it.
-func pack(entries []Entry, stored [][]byte, now time.Time) (archive []byte, sizes []int, err error) {
-	var packed bytes.Buffer
-	writer, format := zip.NewWriter(&packed), wholeFormat
+// inMemory is content that can be written more than once.
+type inMemory []byte
+
+func (m inMemory) WriteTo(w io.Writer) (int64, error) {
+	n, err := w.Write(m)
+	return int64(n), err
+}
+
+type countingWriter struct {
+	io.Writer
+	written int64
+}
+
+func (c *countingWriter) Write(p []byte) (int, error) {
+	c.written += int64(len(p))
+	return c.Writer.Write(p)
+}
+
+// pack writes the archive that holds stored[i] for entries[i]. It returns its size, and the bytes that each takes in it.
+func pack(archive io.Writer, entries []Entry, stored []io.WriterTo, now time.Time) (size int64, sizes []int, err error) {
+	packed := &countingWriter{Writer: archive}
+	writer, format := zip.NewWriter(packed), wholeFormat
 	writer.RegisterCompressor(zip.Deflate, func(out io.Writer) (io.WriteCloser, error) { return flate.NewWriter(out, flate.BestSpeed) })
 	headers := make([]*zip.FileHeader, len(entries))
 	for i, entry := range entries {
@@ -59,17 +78,17 @@ func pack(entries []Entry, stored [][]byte, now time.Time) (archive []byte, size
 		header.Comment, headers[i] = string(comment), header
 		file, err := writer.CreateHeader(header)
 		if err == nil {
-			_, err = file.Write(stored[i])
+			_, err = stored[i].WriteTo(file)
 		}
 		if err != nil {
-			return nil, nil, err
+			return 0, nil, err
 		}
 	}
 	err = cmp.Or(writer.SetComment(label+strconv.Itoa(format)), writer.Close())
 	for _, header := range headers {
 		sizes = append(sizes, int(header.CompressedSize64))
 	}
-	return packed.Bytes(), sizes, err
+	return packed.written, sizes, err
 }
 
 // reader is an open archive. One that does not open as a zip has no files.
@@ -136,11 +155,19 @@ func (r *reader) entry(position int) (Entry, bool) {
 
 // stored returns what the archive holds for entry, and whether that passes its checksums.
 func (r *reader) stored(entry Entry) ([]byte, bool) {
+	var stored bytes.Buffer
+	sound := r.copyStored(&stored, entry)
+	return stored.Bytes(), sound
+}
+
+// copyStored is stored for content of any size.
+func (r *reader) copyStored(to io.Writer, entry Entry) bool {
 	file, err := r.files[entry.ID.Position].Open()
 	if err != nil {
-		return nil, false
+		return false
 	}
 	defer file.Close()
-	stored, err := io.ReadAll(file)
-	return stored, err == nil && (entry.isDelta() || digest.Of(stored) == entry.Hash)
+	sum := sha256.New()
+	_, err = io.Copy(to, io.TeeReader(file, sum))
+	return err == nil && (entry.isDelta() || digest.Hash(sum.Sum(nil)) == entry.Hash)
 }

@@ -38,7 +38,7 @@ func (f *Folder) Identify(ctx context.Context, entries []*Entry) error {
 // IdentifyOne is Identify for a single entry.
 func (f *Folder) IdentifyOne(entry *Entry) {
 	started := time.Now()
-	content, info, err := f.disk.Read(entry.name, f.maxSize)
+	content, hash, info, err := f.readToIdentify(entry)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		entry.Present = false
@@ -47,7 +47,7 @@ func (f *Folder) IdentifyOne(entry *Entry) {
 	case err != nil:
 		entry.Present, entry.Problem = false, Trouble(entry.Path, "read", err)
 	default:
-		entry.describe(content, modeOf(info))
+		entry.describe(content, hash, modeOf(info))
 		entry.Stamp = info.Stamp
 		entry.Settled = info.Stamp.Settled(started)
 		if entry.Mode == backends.Link {
@@ -56,8 +56,8 @@ func (f *Folder) IdentifyOne(entry *Entry) {
 	}
 }
 
-func (e *Entry) describe(content []byte, mode backends.Mode) {
-	e.Present, e.Mode, e.Hash = true, mode, digest.Of(content)
+func (e *Entry) describe(content []byte, hash digest.Hash, mode backends.Mode) {
+	e.Present, e.Mode, e.Hash = true, mode, hash
 	e.Concept = IsConcept(e.Path, content, mode)
 }
 

@@ -8,7 +8,9 @@ import (
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/internal/base/stream"
 	"github.com/wikisync/wikisync/internal/format/gitattr"
 	"github.com/wikisync/wikisync/internal/store/disk"
 )
@@ -26,6 +28,8 @@ type Write struct {
 	Mode    backends.Mode
 	Remove  bool
 	Slot    string
+	// Large, if set, stands for Content, and DisplacedLarge for Displaced.
+	Large, DisplacedLarge *stream.Content
 
 	// Displaced is Old's content and New the state to come, both set by Prepare.
 	Displaced []byte
@@ -37,6 +41,9 @@ type Write struct {
 // Prepare stages w. It changes nothing in f but the slot, so writes may be
 // prepared in parallel; call Staged afterwards.
 func (f *Folder) Prepare(w *Write) error {
+	if err := w.loadIfParsed(); err != nil {
+		return err
+	}
 	attrs := disk.Attrs{Link: w.Mode == backends.Link, Executable: w.Mode == backends.Executable}
 	if attrs.Link && !w.Remove {
 		if problem := linkProblem(w.Old.Path, string(w.Content)); problem != nil {
@@ -47,19 +54,23 @@ func (f *Folder) Prepare(w *Write) error {
 		attrs.Link, w.Mode = false, backends.Regular // as git checks it out
 	}
 	if w.Old.Present {
-		content, info, err := f.reread(w.Old)
+		info, err := f.readDisplaced(w)
 		if err != nil {
 			return err
 		}
-		w.Displaced, w.stamp, attrs.Like = content, info.Stamp, &info
+		w.stamp, attrs.Like = info.Stamp, &info
 	}
 	w.New = &Entry{Path: w.Old.Path, name: w.Old.name, Ignored: w.Old.Ignored}
 	if w.Remove {
 		return nil
 	}
-	w.New.describe(w.Content, w.Mode)
+	w.New.describe(w.Content, digest.Of(w.Content), w.Mode)
 	if !disk.KeepsModes {
 		w.New.Mode = backends.Regular
+	}
+	if w.Large != nil {
+		w.New.Hash = w.Large.Hash
+		return writeError(w.Old.Path, f.stageLarge(w, attrs))
 	}
 	return writeError(w.Old.Path, f.disk.Create(slotPath(w.Slot), w.Content, attrs))
 }
@@ -96,7 +107,7 @@ func (f *Folder) Commit(w *Write) error {
 	} else if info, err := f.disk.Lstat(w.New.name); err == nil {
 		// A write since the rename would have brought the mtime up to now.
 		w.New.Stamp = info.Stamp
-		w.New.Settled = info.Kind == disk.File && info.Stamp.Size == int64(len(w.Content)) && disk.Stamp{Mtime: info.Stamp.Mtime}.Settled(started)
+		w.New.Settled = info.Kind == disk.File && info.Stamp.Size == w.Len() && disk.Stamp{Mtime: info.Stamp.Mtime}.Settled(started)
 	}
 	return nil
 }

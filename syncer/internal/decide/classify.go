@@ -91,3 +91,8 @@ func (f Facts) MergedMode() backends.Mode {
 	}
 	return f.Local.Mode
 }
+
+// AllDiffer reports whether no two sides have the same content.
+func (f Facts) AllDiffer() bool {
+	return f.Local.Hash != f.Remote.Hash && f.Local.Hash != f.Base.Hash && f.Remote.Hash != f.Base.Hash
+}

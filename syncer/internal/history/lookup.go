@@ -11,6 +11,8 @@ import (
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/internal/base/stream"
+	"github.com/wikisync/wikisync/internal/store/folder"
 	"github.com/wikisync/wikisync/internal/store/rows"
 	"github.com/wikisync/wikisync/syncer/internal/journal"
 	"github.com/wikisync/wikisync/syncer/internal/remote"
@@ -123,6 +125,9 @@ type Found struct {
 	Path    string
 	Content []byte
 	Mode    backends.Mode
+	// Large, if set, stands for Content until Spool is closed.
+	Large *stream.Content
+	Spool *folder.Spool
 	// Unsure: a remote that has not been asked may know of a later text that it had by then.
 	Unsure bool
 }
@@ -176,6 +181,9 @@ func (b *Book) TextAt(path string, at time.Time, moves []Move) (Found, error) {
 // TextOf returns the text of path, or of an earlier name, that has a Version or the id of a saved version.
 func (b *Book) TextOf(path, version string, moves []Move) (Found, error) {
 	names := namesOf(path, moves)
+	if found, err := b.largeVersion(version); err != nil || slices.Contains(names, found.Path) {
+		return found, err
+	}
 	saved, err := b.ledger.Load(version)
 	if found, ok := saved[version]; err != nil || ok && slices.Contains(names, found.Path) {
 		return Found{Path: found.Path, Content: notNil(found.Content), Mode: found.Mode}, err
@@ -202,6 +210,9 @@ func (b *Book) TextOf(path, version string, moves []Move) (Found, error) {
 func isHex(text string) bool { return strings.Trim(text, "0123456789abcdef") == "" }
 
 func (b *Book) text(path string, state State, which string) (Found, error) {
+	if found := b.largeText(path, state); found.Large != nil {
+		return found, nil
+	}
 	texts := []Text{{Path: path, State: state}}
 	err := cmp.Or(b.Load(texts), texts[0].Err)
 	if errors.Is(err, ErrNotKept) {

@@ -1,8 +1,6 @@
 package local
 
 import (
-	"bytes"
-
 	"github.com/sourcegraph/conc/iter"
 
 	"github.com/wikisync/wikisync/backends"
@@ -58,8 +56,8 @@ func Replace(old *folder.Entry, content []byte, reason string) *Write {
 	return &Write{Write: folder.Write{Old: old, Content: content, Mode: mode}, Reason: reason}
 }
 
-// Size is what the write holds in memory while it is installed.
-func (w *Write) Size() int { return len(w.Content) + int(w.Old.Stamp.Size) }
+// Size is what the write holds, in memory or in a spool, while it is installed.
+func (w *Write) Size() int { return int(w.Len() + w.Old.Stamp.Size) }
 
 // Install makes writes, each only if its file is still as it was seen, and
 // returns those that it made, beside an error too. The order is: stage, save
@@ -97,7 +95,7 @@ func (t *Tree) Install(writes []*Write) (made []*Write, err error) {
 // checkSlot runs in parallel, so it changes nothing but the write.
 func (t *Tree) checkSlot(made **Write) {
 	if w := *made; w.Old.Present {
-		if content, err := t.ReadSlot(w.Slot); err == nil && !bytes.Equal(content, w.Displaced) {
+		if content, hash, err := t.ReadSlotUnless(w.Slot, w.Old.Hash); err == nil && hash != w.Old.Hash {
 			w.inSlot = append([]byte{}, content...)
 		}
 	}
@@ -119,6 +117,9 @@ func (t *Tree) stage(writes []*Write) (staged []*Write, err error) {
 		}
 	}
 	for _, w := range writes {
+		if w.Err == nil && w.DisplacedLarge != nil {
+			w.Err = t.journal.SaveLarge(ledger.Version{Path: w.Old.Path, Reason: w.Reason, Mode: w.Old.Mode, Large: w.DisplacedLarge})
+		}
 		if w.Err != nil {
 			continue
 		}
@@ -129,6 +130,8 @@ func (t *Tree) stage(writes []*Write) (staged []*Write, err error) {
 		}
 		if w.Old.Present {
 			swap.Old = w.Old.Hash
+		}
+		if w.Old.Present && w.DisplacedLarge == nil {
 			t.journal.Save(ledger.Version{Path: w.Old.Path, Reason: w.Reason, Mode: w.Old.Mode, Content: w.Displaced})
 		}
 		t.ledger.Swaps.Put(w.Slot, swap)
@@ -149,6 +152,9 @@ func (t *Tree) Record(w *Write) (edit *DisplacedEdit) {
 	}
 	swap := rows.Swap{Path: w.Old.Path, Old: w.Old.Hash, Done: true}
 	if w.inSlot != nil {
+		if w.DisplacedLarge != nil {
+			w.Displaced, _ = t.journal.SavedContent(w.Old.Path, w.Old.Hash) // without it the edit is a conflict
+		}
 		edit = t.editInSlot(w.Slot, &swap, w.Displaced, w.inSlot)
 	}
 	t.ledger.Swaps.Put(w.Slot, swap)

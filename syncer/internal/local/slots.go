@@ -64,10 +64,7 @@ type slotState struct {
 // inspect runs in parallel, so it changes nothing but s.
 func (t *Tree) inspect(s *slotState) {
 	s.stillOpen = t.SlotHasWriter(s.name)
-	s.content, s.err = t.ReadSlot(s.name)
-	if s.hash = digest.Of(s.content); s.hash == s.swap.Old {
-		s.content = nil
-	}
+	s.content, s.hash, s.err = t.ReadSlotUnless(s.name, s.swap.Old, s.swap.New)
 }
 
 func (t *Tree) recoverSlot(s slotState, found *Recovery) error {

@@ -107,6 +107,9 @@ func (t *Tree) Content(path string) ([]byte, error) { return t.Read(t.Look(path)
 
 // IsVacant reports whether path holds no file, or a blank one.
 func (t *Tree) IsVacant(path string) bool {
+	if large := t.Large(t.Look(path)); large != nil && large.SaysSomething() {
+		return false
+	}
 	content, err := t.Content(path)
 	if err != nil {
 		return !t.Look(path).Exists()

@@ -158,7 +158,7 @@ func (p *Publisher) searchHistory(intent rows.Push, history []backends.File) (*A
 	audit := &Audit{}
 	var previous []byte
 	for _, file := range history {
-		entry, content, err := p.Remote.Download(file)
+		entry, content, err := p.Remote.DownloadUnless(file, intent.New.Hash)
 		switch {
 		case errors.Is(err, backends.ErrStale):
 			previous = nil // the remote has dropped that revision
@@ -198,7 +198,7 @@ func (s *sending) drop(path string, intent rows.Push) {
 // close makes an upload that landed the base, and queues the edits that it replaced for rescue.
 func (s *sending) close(path string, intent rows.Push, landed *rows.Entry, replaced [][]byte) error {
 	before := s.Remote.Base(path)
-	content, err := s.Remote.ContentIfKnown(landed)
+	content, err := s.Remote.ContentForBase(landed)
 	var base []byte
 	if len(replaced) > 0 && err == nil {
 		base, err = s.Remote.ContentIfKnown(before)
@@ -268,7 +268,7 @@ func (p *Publisher) RecognizeUnacknowledged(v *remote.View, row rows.Open) error
 func (p *Publisher) findUnacknowledged(v *remote.View, row rows.Open) (*rows.Entry, []byte, error) {
 	switch {
 	case v.Remote != nil && slices.Contains(row.Late, v.Remote.Hash):
-		content, err := p.Remote.RemoteContent(v)
+		content, _, err := p.Remote.OpenRemote(v)
 		return v.Remote, content, err
 	case v.Remote == nil || !p.Remote.Can.Atomic:
 		return nil, nil, nil // only on an atomic remote does a later version build on an earlier one

@@ -21,13 +21,16 @@ func (p *Publisher) Commits(batch Batch, puts []backends.Put, warrants []deletio
 	if !p.Remote.Can.Atomic {
 		return nil
 	}
-	edits := make(map[string]history.Edit, len(puts))
+	sent, edits := make(map[string]bool, len(puts)), map[string]history.Edit{}
 	for _, put := range puts {
-		edits[put.Path] = history.Edit{}
+		sent[put.Path] = true
 	}
 	for _, u := range batch.Uploads {
-		if _, sent := edits[u.Path]; sent {
-			edits[u.Path] = p.History.Credit(u.Path, u.hash(), p.Remote)
+		if !sent[u.Path] {
+			continue
+		}
+		if edit := p.History.Credit(u.Path, u.hash(), p.Remote); edit != (history.Edit{}) {
+			edits[u.Path] = edit
 		}
 	}
 	for _, warrant := range warrants {

@@ -6,12 +6,15 @@ package publish
 import (
 	"cmp"
 	"errors"
+	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/digest"
+	"github.com/wikisync/wikisync/internal/base/stream"
 	"github.com/wikisync/wikisync/internal/format/deletion"
 	"github.com/wikisync/wikisync/internal/format/gitattr"
 	"github.com/wikisync/wikisync/internal/store/folder"
@@ -182,7 +185,9 @@ func (s *sending) send(part part) error {
 		return rejection
 	}
 	since := s.Remote.Head().Cursor
+	batch.Puts = make([]backends.Put, 0, len(part.uploads))
 	var allowed []string
+	large := map[string]stream.Content{}
 	for _, u := range part.uploads {
 		if err := s.saveReplaced(u); err != nil {
 			if err = s.outcome.Isolate(u.Path, err); err != nil {
@@ -192,11 +197,15 @@ func (s *sending) send(part part) error {
 		}
 		put, intent := s.putFor(u, since)
 		batch.Puts, note.paths[u.Path] = append(batch.Puts, put), true
+		s.addIfLarge(u, large)
 		s.Tables.Pushes.Put(u.Path, intent)
 		if s.isAllowed(u.Path) && !u.PutBack {
 			allowed = append(allowed, u.Path)
 		} else if s.WasSkipped(u.Path) != nil {
 			s.Tables.Refusals.Delete(u.Path) // if the answer is lost, it is offered again
+		}
+		if err := s.Journal.CommitIfDue(); err != nil {
+			return err
 		}
 	}
 	batch.Message = Describe(s.Message, batch.Puts, part.warrants)
@@ -204,10 +213,10 @@ func (s *sending) send(part part) error {
 	if err := s.commitIntents(); err != nil {
 		return err
 	}
-	delivery, err := s.Remote.Deliver(note, batch, part.warrants, allowed...)
+	delivery, err := s.Remote.Deliver(note, batch, large, part.warrants, allowed...)
 	if RefusesAuthors(batch.Commits, err) {
 		batch.Commits = nil
-		delivery, err = s.Remote.Deliver(note, batch, part.warrants)
+		delivery, err = s.Remote.Deliver(note, batch, large, part.warrants)
 	}
 	return s.takeAnswer(delivery, err)
 }
@@ -235,6 +244,20 @@ func (s *sending) putFor(u *Upload, since string) (backends.Put, rows.Push) {
 	return put, intent
 }
 
+// addIfLarge adds an upload to large if it need not be loaded.
+func (s *sending) addIfLarge(u *Upload, large map[string]stream.Content) {
+	if u.Local == nil {
+		return
+	}
+	if content := s.Remotes.Tree.Large(u.Local); content != nil {
+		loaded := sync.OnceFunc(s.Loaded)
+		large[u.Path] = stream.Content{Size: content.Size, Hash: content.Hash, Open: func() (io.ReadCloser, error) {
+			loaded()
+			return content.Open()
+		}}
+	}
+}
+
 func (u *Upload) hash() digest.Hash {
 	if u.Local != nil {
 		return u.Local.Hash
@@ -247,10 +270,7 @@ func (s *sending) saveReplaced(u *Upload) error {
 	if u.Old == nil || u.PutBack || s.Remote.KeepsBase(u.Path) {
 		return nil
 	}
-	if err := s.Remote.SaveCurrent(&remote.View{Path: u.Path, Remote: u.Old}, s.replacedReason()); err != nil {
-		return err
-	}
-	return s.Journal.CommitIfDue()
+	return s.Remote.SaveCurrent(&remote.View{Path: u.Path, Remote: u.Old}, s.replacedReason())
 }
 
 func (p *Publisher) replacedReason() string { return "replaced by a push to " + p.Remote.Name }

@@ -7,6 +7,7 @@ import (
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/base/fleet"
+	"github.com/wikisync/wikisync/internal/base/stream"
 	"github.com/wikisync/wikisync/internal/format/deletion"
 	"github.com/wikisync/wikisync/internal/store/folder"
 	"github.com/wikisync/wikisync/internal/store/rows"
@@ -88,14 +89,16 @@ type Delivery struct {
 type deliveryKey struct{}
 
 // Deliver hands a batch to the remote. Only with warrants can it remove anything.
+// large has the content of the Puts that need not be loaded.
 // allowed are the paths whose Put may destroy what a document holds.
-func (s *State) Deliver(sent any, batch backends.Batch, warrants []deletion.Warrant, allowed ...string) (Delivery, error) {
+func (s *State) Deliver(sent any, batch backends.Batch, large map[string]stream.Content, warrants []deletion.Warrant, allowed ...string) (Delivery, error) {
 	remover := s.Connection.remover
 	defer delete(s.Connection.answers, deliveryKey{})
 	return ask(s, deliveryKey{}, func(ctx context.Context, b backends.Backend) (delivery Delivery, err error) {
 		for _, path := range allowed {
 			s.documents.Allow(path)
 		}
+		defer offer(b, large)()
 		if delivery.Sent = sent; len(warrants) == 0 {
 			delivery.Receipt, err = b.Write(ctx, batch)
 		} else {
@@ -119,6 +122,9 @@ func (s *State) LeftDelivery() (Delivery, error) {
 func (s *State) Content(entry *rows.Entry) ([]byte, error) {
 	if content, ok := s.Nearby(entry.File.Path, entry.Hash); ok {
 		return content, nil
+	}
+	if large := s.inSpool(entry); large != nil {
+		return large.Bytes()
 	}
 	if entry.File.Rev == "" {
 		return nil, backends.ErrStale
@@ -148,7 +154,7 @@ type View struct {
 	Local *folder.Entry
 	// Base is nil if the path was never synced, and Remote if the remote lacks it.
 	Base, Remote *rows.Entry
-	// Downloaded is the remote's content, once it has been read.
+	// Downloaded is the remote's content, once it has been read, unless that went to a spool.
 	Downloaded []byte
 }
 
@@ -165,7 +171,7 @@ func (s *State) Identify(v *View) error {
 	case v.Base != nil && v.Remote.File.Version != "" && v.Remote.File == v.Base.File:
 		v.Remote = v.Base
 	default:
-		entry, content, err := s.Download(v.Remote.File)
+		entry, content, err := s.fetch(v.Remote.File)
 		if err != nil {
 			return err
 		}

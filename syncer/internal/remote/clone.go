@@ -151,7 +151,8 @@ func (s *State) heldOrConflicted(path string) bool {
 
 // BaseOnRemote makes a remote file the base. One that cannot be read changes nothing.
 func (s *State) BaseOnRemote(file backends.File) error {
-	entry, content, err := s.Download(file)
+	entry, content, err := s.fetch(file)
+	s.Release(file.Path)
 	if err == nil {
 		s.SetBase(file.Path, entry, content)
 	} else if !journal.IsOnePaths(err) {
@@ -202,7 +203,7 @@ func (s *State) NoticeRewind(v *View, row rows.Open) (untouched bool, err error)
 	if untouched = own.Rev == sharedRev; !untouched && s.heldOrConflicted(v.Path) {
 		return false, nil
 	}
-	if committed, _, err := s.Download(*own); err != nil || committed.Hash != hash {
+	if committed, _, err := s.fetch(*own); err != nil || committed.Hash != hash {
 		return false, err
 	}
 	if s.SaveBase(v.Path, "replaced by Git"); shared == nil {

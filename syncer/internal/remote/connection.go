@@ -42,7 +42,8 @@ type Connection struct {
 	backend backends.Backend
 	remover deletion.Remover
 	call    *call
-	answers map[any]*call // to the calls that were left, by request
+	answers map[any]*call       // to the calls that were left, by request
+	spools  map[string]*spooled // by path
 	counted int
 	// stopListening is set by Listen.
 	stopListening func()
@@ -77,7 +78,7 @@ func Connect(backend backends.Backend, deleter backends.Deleter, err error) (*Co
 	if err != nil {
 		return nil, err
 	}
-	return &Connection{backend: backend, remover: deletion.NewRemover(deleter), answers: map[any]*call{}}, nil
+	return &Connection{backend: backend, remover: deletion.NewRemover(deleter), answers: map[any]*call{}, spools: map[string]*spooled{}}, nil
 }
 
 // LeftCall is nil unless a run has left a call whose answer nobody has taken up. It is closed when that call ends.
@@ -122,6 +123,9 @@ func (c *Connection) Reset() {
 		<-c.call.done
 	}
 	c.call, c.Listed = nil, false
+	for path := range c.spools {
+		c.release(path)
+	}
 	clear(c.answers)
 }
 

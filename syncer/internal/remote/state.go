@@ -12,6 +12,7 @@ import (
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/base/documents"
+	"github.com/wikisync/wikisync/internal/base/stream"
 	"github.com/wikisync/wikisync/internal/format/okf"
 	"github.com/wikisync/wikisync/internal/format/settings"
 	"github.com/wikisync/wikisync/internal/store/rows"
@@ -23,7 +24,7 @@ import (
 
 const (
 	// maxStoredSize is the largest content that the ledger keeps.
-	maxStoredSize = 32 << 20
+	maxStoredSize = stream.MaxText
 	// indexRowBytes is what a commit holds for an index: they come last, each in a ledger page of its own.
 	indexRowBytes = 48 << 10
 )
@@ -245,9 +246,14 @@ func (s *State) SaveCurrent(v *View, reason string) error {
 	if s.Row(v.Path).Saved == v.Remote.Hash {
 		return nil
 	}
-	content, err := s.RemoteContent(v)
+	content, large, err := s.OpenRemote(v)
+	if version := (ledger.Version{Path: v.Path, Reason: reason, Mode: v.Remote.File.Mode, Content: content, Large: large}); large != nil {
+		err = s.journal.SaveLarge(version)
+		s.Release(v.Path)
+	} else if err == nil {
+		s.journal.Save(version)
+	}
 	if err == nil {
-		s.journal.Save(ledger.Version{Path: v.Path, Reason: reason, Mode: v.Remote.File.Mode, Content: content})
 		s.Update(v.Path, func(row *rows.Open) { row.Saved = v.Remote.Hash })
 	}
 	return err
@@ -255,6 +261,12 @@ func (s *State) SaveCurrent(v *View, reason string) error {
 
 // StoreCurrent keeps the remote's content in the ledger, so that a later run need not download it.
 func (s *State) StoreCurrent(v *View) {
+	if large := s.inSpool(v.Remote); v.Downloaded == nil && large != nil {
+		if large.Size > maxStoredSize {
+			return
+		}
+		v.Downloaded, _ = large.Bytes() // the hash of what is stored is checked when it is read
+	}
 	if len(v.Downloaded) <= maxStoredSize {
 		s.tables.Sides.Put(v.Path, v.Downloaded)
 		s.journal.Grow(len(v.Downloaded))

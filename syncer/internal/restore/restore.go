@@ -58,7 +58,7 @@ func (s *Stage) Within(roots []string, surveyed []remote.Surveyed) error {
 	}
 	indexes, err := s.indexer.Relist(pathsOf(versions), nil)
 	if err == nil {
-		err = s.journal.InChunks(versions, func(chunk []ledger.Version) error { return s.bringBack(chunk, nil) })
+		err = s.journal.StreamInChunks(versions, func(chunk []ledger.Version) error { return s.bringBack(chunk, nil) })
 	}
 	if err != nil {
 		return err
@@ -68,7 +68,7 @@ func (s *Stage) Within(roots []string, surveyed []remote.Surveyed) error {
 
 // Version brings back an earlier text of path.
 func (s *Stage) Version(ctx context.Context, path string, found history.Found) error {
-	if found.Content == nil {
+	if found.Content == nil && found.Large == nil {
 		return fault.New(fault.NotFound, "%s did not exist before that edit", path).WithHint("a file is deleted only through a plan")
 	}
 	var now digest.Hash
@@ -78,7 +78,7 @@ func (s *Stage) Version(ctx context.Context, path string, found history.Found) e
 	if err := seen.CheckContent(ctx, path, now); err != nil {
 		return err
 	}
-	return s.bringBack([]ledger.Version{{Path: path, Mode: found.Mode, Content: found.Content}}, nil)
+	return s.bringBack([]ledger.Version{{Path: path, Mode: found.Mode, Content: found.Content, Large: found.Large}}, nil)
 }
 
 // unfilteredFirst lets a listing come back from a remote that has all of it, if there is one.
@@ -132,11 +132,11 @@ func (s *Stage) endHolds(on remote.Surveyed, paths []string) error {
 			if v.Remote.Hash.IsZero() {
 				v.Remote = v.Base // the newer one is out of reach, and the next run pulls it
 			}
-			content, err := on.RemoteContent(v)
+			content, large, err := on.OpenRemote(v)
 			if err != nil {
 				return wording.AsFault(path, err)
 			}
-			versions, size = append(versions, ledger.Version{Path: path, Mode: v.Remote.File.Mode, Content: content}), size+len(content)
+			versions, size = append(versions, ledger.Version{Path: path, Mode: v.Remote.File.Mode, Content: content, Large: large}), size+len(content)
 		}
 		if size >= journal.ChunkBytes {
 			if err := s.bringBack(versions, nil); err != nil {
@@ -176,7 +176,7 @@ func (s *Stage) writeVersions(versions []ledger.Version) error {
 			return err
 		}
 		writes[i] = local.Replace(entry, version.Content, "replaced by a restore")
-		writes[i].Mode, writes[i].Action = version.Mode, decide.Restored
+		writes[i].Mode, writes[i].Action, writes[i].Large = version.Mode, decide.Restored, version.Large
 	}
 	err := s.install.All(writes...)
 	for _, w := range writes {

@@ -53,7 +53,7 @@ func (s *Stage) Reverse(r Reversal) (err error) {
 			return err
 		}
 	}
-	if err := s.journal.InChunks(r.found, s.writeVersions); err != nil {
+	if err := s.journal.StreamInChunks(r.found, s.writeVersions); err != nil {
 		return err
 	}
 	if r.relist {

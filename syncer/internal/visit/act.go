@@ -6,6 +6,7 @@ import (
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/digest"
+	"github.com/wikisync/wikisync/internal/base/stream"
 	"github.com/wikisync/wikisync/internal/format/okf"
 	"github.com/wikisync/wikisync/syncer/internal/decide"
 	"github.com/wikisync/wikisync/syncer/internal/plans"
@@ -30,7 +31,7 @@ func (s *Stage) act(v *remote.View, f decide.Facts, verdict decide.Verdict) erro
 		s.Remote.ClearPending(v.Path)
 		return nil
 	case decide.Converged:
-		content, err := s.Remote.RemoteContent(v)
+		content, _, err := s.Remote.OpenRemote(v)
 		if err == nil {
 			s.noticeSecondBridge(v)
 			s.Tree.MarkForFlush(v.Local)
@@ -136,17 +137,35 @@ func (s *Stage) pull(v *remote.View) error {
 			return nil
 		}
 	}
-	content, err := s.Lens().Incoming(v)
+	content, large, err := s.Remote.OpenRemote(v)
+	if err == nil && large == nil {
+		content, err = s.Lens().Incoming(v)
+	}
 	if err == nil && previews {
 		return s.Tombstones.Learn(v.Path, content)
 	} else if err == nil {
 		s.Deletions.RecallDeletion(v)
-		s.takeIn(v, content, v.Remote.File.Mode, decide.Pulled)
+		s.takeIn(v, content, large, v.Remote.File.Mode, decide.Pulled)
 	}
 	return err
 }
 
+// areBinary reports whether both sides are large and binary, and so conflict without being loaded.
+func (s *Stage) areBinary(v *remote.View, f decide.Facts) (bool, error) {
+	ours := s.Tree.Large(v.Local)
+	if ours == nil || !f.AllDiffer() || !ours.IsBinary() {
+		return false, nil
+	}
+	_, theirs, err := s.Remote.OpenRemote(v)
+	return theirs != nil && theirs.IsBinary(), err
+}
+
 func (s *Stage) merge(v *remote.View, f decide.Facts) error {
+	if binary, err := s.areBinary(v, f); err != nil {
+		return err
+	} else if binary {
+		return s.conflict(v, "")
+	}
 	theirs, err := s.Remote.RemoteContent(v)
 	if err != nil {
 		return err
@@ -199,7 +218,7 @@ func (s *Stage) merge(v *remote.View, f decide.Facts) error {
 		return s.uploadOver(v)
 	}
 	s.Remote.StoreCurrent(v) // the base to come, should the run die between the write and the ledger
-	s.takeIn(v, merged, f.MergedMode(), decide.Merged)
+	s.takeIn(v, merged, nil, f.MergedMode(), decide.Merged)
 	return nil
 }
 
@@ -230,9 +249,10 @@ func (s *Stage) uploadOver(v *remote.View) error {
 }
 
 // takeIn queues the write after which the folder has taken in the remote's side.
-func (s *Stage) takeIn(v *remote.View, content []byte, mode backends.Mode, action decide.Action) {
+func (s *Stage) takeIn(v *remote.View, content []byte, large *stream.Content, mode backends.Mode, action decide.Action) {
 	s.Indexer.OweForRemoteChange(s.Remote, v)
 	w := s.Remote.Incoming(v, s.Indexer.KeepEntries(v.Path, content, s.Brake.Arriving), mode, action)
+	w.Large = large
 	s.writes, s.writeBytes = append(s.writes, w), s.writeBytes+w.Size()
 }
 

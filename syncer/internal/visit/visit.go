@@ -69,6 +69,9 @@ func (s *Stage) installChunk() error {
 	if err := s.Write(writes...); err != nil {
 		return err
 	}
+	for _, w := range writes {
+		s.Remote.Release(w.Old.Path)
+	}
 	return s.Revisit(writes)
 }
 
@@ -113,7 +116,11 @@ func (s *Stage) Visit(path string) error {
 	if verdict != decide.Push {
 		s.Advance()
 	}
-	return s.act(v, facts, verdict)
+	queued := len(s.writes)
+	if err = s.act(v, facts, verdict); len(s.writes) == queued && s.Uploads[path] == nil {
+		s.Remote.Release(path)
+	}
+	return err
 }
 
 // Observe returns the sides of a path, or nil if it cannot or need not be decided.
@@ -194,6 +201,9 @@ func (s *Stage) gatherFacts(v *remote.View, row rows.Open) (decide.Facts, error)
 	edited := !f.Local.Absent() && !f.Base.Absent() && f.Local.Hash != f.Base.Hash
 	// A concept is neither blank nor a log, so it need not be read again.
 	if !edited || f.Local == f.Remote || row.Approved == f.Local.Hash || v.Local.Concept {
+		return f, nil
+	}
+	if large := s.Tree.Large(v.Local); large != nil && large.SaysSomething() {
 		return f, nil
 	}
 	content, err := s.Tree.Read(v.Local)
