@@ -58,6 +58,7 @@ type Ledger struct {
 	files disk.Disk
 
 	archives *archive.Store
+	checked  *stamp
 	isNew    bool
 }
 
@@ -123,16 +124,19 @@ func useOnce(files disk.Disk, work func(*Ledger) error) (err error) {
 		return table.Damage{Cause: err}
 	}
 	defer store.Close()
-	if !isAsLeft(files.Root()) {
+	checked := openStamp(files.Root(), file)
+	defer checked.file.Close()
+	if !checked.holds() {
 		store.CheckLengths()
 	}
-	defer markAsLeft(files.Root())
+	defer checked.renew()
 	if missing != nil {
 		if err := files.Flush([]string{bundlepath.StateDir}); err != nil {
 			return fmt.Errorf("create the ledger: %w", err)
 		}
 	}
 	ledger := newLedger(store, files)
+	ledger.checked = checked
 	defer ledger.archives.Close()
 	if err := ledger.checkVersion(); err != nil {
 		return err
@@ -208,7 +212,7 @@ func remotePrefix(id string) string { return "remote/" + id + "/" }
 // Commit makes the changes so far durable. With none it writes nothing.
 func (l *Ledger) Commit() error {
 	if l.store.Dirty() {
-		_ = l.files.Root().Remove(stampFile) // should a damaged length end the program here, the next run checks
+		l.checked.void() // should a damaged length end the program here, the next run checks
 	}
 	if err := l.store.Commit(); err != nil {
 		return fmt.Errorf("write the ledger: %w", err)

@@ -12,22 +12,44 @@ import (
 // differ: after a crash, a copy, or a write by something else.
 const stampFile = bundlepath.StateDir + "/ledger.checked"
 
-func stampOf(root *os.Root) string {
-	info, err := root.Stat(bundlepath.LedgerFile)
+// stamp is stampFile, kept open. Any use of it may fail or be cut short, which only costs the next run a check.
+type stamp struct {
+	file, ledger *os.File
+	text         string
+}
+
+func openStamp(root *os.Root, ledger *os.File) *stamp {
+	file, _ := root.OpenFile(stampFile, os.O_RDWR|os.O_CREATE, 0o666) // a nil file fails every call
+	var text [64]byte
+	n, _ := file.Read(text[:])
+	return &stamp{file, ledger, string(text[:n])}
+}
+
+func (s *stamp) current() string {
+	info, err := s.ledger.Stat()
 	if err != nil {
 		return "none"
 	}
 	return fmt.Sprintln(info.Size(), info.ModTime().UnixNano())
 }
 
-func isAsLeft(root *os.Root) bool {
-	left, _ := root.ReadFile(stampFile)
-	return string(left) == stampOf(root)
+func (s *stamp) holds() bool { return s.text == s.current() }
+
+func (s *stamp) write(text string) {
+	if text == s.text {
+		return
+	}
+	if _, _ = s.file.WriteAt([]byte(text), 0); len(text) < len(s.text) {
+		_ = s.file.Truncate(int64(len(text)))
+	}
+	s.text = text
 }
 
-// markAsLeft may fail or be cut short, which only costs the next run a check.
-func markAsLeft(root *os.Root) {
-	if !isAsLeft(root) {
-		_ = root.WriteFile(stampFile, []byte(stampOf(root)), 0o666)
+// void makes the stamp match no ledger.
+func (s *stamp) void() {
+	if s.text != "" {
+		s.write("-" + s.text[1:])
 	}
 }
+
+func (s *stamp) renew() { s.write(s.current()) }

@@ -25,6 +25,8 @@ const (
 
 	lockPoll       = 10 * time.Millisecond
 	noticeableWait = time.Second
+	// slowPoll is for a remote that has been busy for noticeableWait, and may be for minutes.
+	slowPoll = 100 * time.Millisecond
 )
 
 func (f *Folder) lockFile(name string, options ...flock.Option) *flock.Flock {
@@ -64,8 +66,13 @@ func (f *Folder) TryLockRemote(id string) (unlock func(), err error) {
 // AwaitRemote returns when TryLockRemote is worth another try, or ctx ends. It works on a closed Folder too.
 func (f *Folder) AwaitRemote(ctx context.Context, id string, waiting func()) {
 	lock := f.lockFile(remoteLock + id)
-	_ = awaitLock(ctx, lock, waiting)
-	_ = lock.Close()
+	defer lock.Close()
+	soon, cancel := context.WithTimeout(ctx, noticeableWait)
+	defer cancel()
+	if locked, _ := lock.TryLockContext(soon, lockPoll); !locked && soon.Err() != nil && ctx.Err() == nil {
+		waiting()
+		_, _ = lock.TryLockContext(ctx, slowPoll)
+	}
 }
 
 func awaitLock(ctx context.Context, lock *flock.Flock, waiting func()) error {

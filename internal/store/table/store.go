@@ -25,6 +25,8 @@ const (
 	// mappedSize is address space only. Outgrowing a mapping makes bbolt copy every changed row.
 	mappedSize = 1 << 30
 	growthStep = 256 << 10
+	// releaseFrom is the size below which a file's pages cost less to keep than to fault in again.
+	releaseFrom = 1 << 20
 	// lockWait covers only a stray reader: the bundle's lock is already held.
 	lockWait = 10 * time.Second
 )
@@ -74,6 +76,8 @@ type Store struct {
 	file  *os.File
 	tx    *bbolt.Tx
 	dirty bool
+	// buckets holds the tables that this transaction has looked for; nil for one that has never had a row.
+	buckets map[string]*bbolt.Bucket
 	// added holds the rows that are new, for as long as those are the only changes. One
 	// that is deleted again, as a path is that was looked at and is settled, calls for no commit.
 	added map[rowName]bool
@@ -105,6 +109,26 @@ func (s *Store) noteDelete(table []byte, key string) {
 	}
 }
 
+func (s *Store) bucket(name []byte) *bbolt.Bucket {
+	bucket, known := s.buckets[string(name)]
+	if !known {
+		bucket = s.tx.Bucket(name)
+		s.buckets[string(name)] = bucket
+	}
+	return bucket
+}
+
+func (s *Store) ensureBucket(name []byte) *bbolt.Bucket {
+	bucket := s.bucket(name)
+	if bucket == nil {
+		var err error
+		bucket, err = s.tx.CreateBucket(name)
+		must(err)
+		s.buckets[string(name)] = bucket
+	}
+	return bucket
+}
+
 // Open reads the tables in file, which may be empty. The caller still closes file, since bbolt does not if it panics.
 func Open(file *os.File) (*Store, error) {
 	defer blame()
@@ -120,7 +144,7 @@ func Open(file *os.File) (*Store, error) {
 		return nil, err
 	}
 	db.AllocSize = growthStep
-	store := &Store{db: db, file: file}
+	store := &Store{db: db, file: file, buckets: map[string]*bbolt.Bucket{}}
 	if store.tx, err = db.Begin(true); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -137,13 +161,16 @@ func (s *Store) Commit() error {
 	if !s.Dirty() || s.failed != nil {
 		return s.failed
 	}
+	clear(s.buckets)
 	s.failed, s.dirty, s.added = s.tx.Commit(), false, nil
 	tx, err := s.db.Begin(true)
 	if err != nil {
 		return errors.Join(s.failed, err)
 	}
 	s.tx = tx
-	s.releasePages()
+	if tx.Size() >= releaseFrom {
+		s.releasePages()
+	}
 	return s.failed
 }
 
@@ -163,6 +190,7 @@ func (s *Store) Drop(prefix string) {
 		}
 		return nil
 	}))
+	clear(s.buckets)
 	for _, name := range names {
 		must(s.tx.DeleteBucket(name))
 		s.dirty = true

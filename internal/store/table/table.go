@@ -81,7 +81,7 @@ func (t Table[V]) Has(key string) bool {
 }
 
 func (t Table[V]) raw(stored []byte) []byte {
-	if bucket := t.store.tx.Bucket(t.name); bucket != nil {
+	if bucket := t.store.bucket(t.name); bucket != nil {
 		return bucket.Get(stored)
 	}
 	return nil
@@ -93,8 +93,7 @@ func (t Table[V]) Put(key string, value V) {
 	stored := []byte(keyMark + key)
 	data := t.codec.Append(nil, value)
 	data = binary.BigEndian.AppendUint32(data, checksum(stored, data))
-	bucket, err := t.store.tx.CreateBucketIfNotExists(t.name)
-	must(err)
+	bucket := t.store.ensureBucket(t.name)
 	if old := bucket.Get(stored); !bytes.Equal(old, data) {
 		bucket.FillPercent = fill
 		t.store.notePut(t.name, key, old == nil)
@@ -107,7 +106,7 @@ func (t Table[V]) Delete(key string) {
 	defer blame()
 	if stored := []byte(keyMark + key); t.raw(stored) != nil {
 		t.store.noteDelete(t.name, key)
-		must(t.store.tx.Bucket(t.name).Delete(stored))
+		must(t.store.bucket(t.name).Delete(stored))
 	}
 }
 
@@ -119,7 +118,7 @@ func (t Table[V]) Backward() iter.Seq2[string, V] {
 	return func(yield func(string, V) bool) {
 		var cursor *bbolt.Cursor
 		key, value, ok := t.step(func() (stored, data []byte) {
-			bucket := t.store.tx.Bucket(t.name)
+			bucket := t.store.bucket(t.name)
 			if bucket == nil {
 				return nil, nil
 			}
@@ -136,7 +135,7 @@ func (t Table[V]) Backward() iter.Seq2[string, V] {
 func (t Table[V]) Keys() []string {
 	defer blame()
 	var keys []string
-	if bucket := t.store.tx.Bucket(t.name); bucket != nil {
+	if bucket := t.store.bucket(t.name); bucket != nil {
 		cursor := bucket.Cursor()
 		for stored, _ := cursor.First(); stored != nil; stored, _ = cursor.Next() {
 			keys = append(keys, keyOf(stored))
@@ -147,10 +146,12 @@ func (t Table[V]) Keys() []string {
 
 // Empty reports whether the table has no row.
 func (t Table[V]) Empty() bool {
-	for range t.All() {
-		return false
+	defer blame()
+	var first []byte
+	if bucket := t.store.bucket(t.name); bucket != nil {
+		first, _ = bucket.Cursor().First()
 	}
-	return true
+	return first == nil
 }
 
 // Within yields the row at path and all beneath it, in key order.
@@ -175,7 +176,7 @@ func (t Table[V]) walk(prefix string, shallow bool, yield func(string, V) bool) 
 	var cursor *bbolt.Cursor
 	seek := func(key string) (string, V, bool) {
 		return t.step(func() (stored, data []byte) {
-			bucket := t.store.tx.Bucket(t.name)
+			bucket := t.store.bucket(t.name)
 			if bucket == nil {
 				return nil, nil
 			}

@@ -56,6 +56,8 @@ type State struct {
 	sight   *sight
 	// documents is the backend, if it keeps pages as such.
 	documents documents.Remote
+	// head is the row of tables.Head, once it has been read.
+	head *rows.Head
 }
 
 // New returns the state of a remote that is not connected yet.
@@ -79,15 +81,20 @@ func (s *State) Attach(connection *Connection, spare func() (backends.Backend, e
 
 // Head is how far the ledger has followed the remote.
 func (s *State) Head() rows.Head {
-	head, _ := s.tables.Head.Get("")
-	return head
+	if s.head == nil {
+		head, _ := s.tables.Head.Get("")
+		s.head = &head
+	}
+	return *s.head
 }
 
 // UpdateHead changes the Head.
 func (s *State) UpdateHead(update func(*rows.Head)) {
 	head := s.Head()
-	update(&head)
-	s.tables.Head.Put("", head)
+	if update(&head); head != *s.head {
+		s.head = &head
+		s.tables.Head.Put("", head)
+	}
 }
 
 // Base returns what the folder and the remote last had in common at path, or nil.
