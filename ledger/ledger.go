@@ -60,6 +60,7 @@ type Ledger struct {
 	archives *archive.Store
 	checked  *stamp
 	isNew    bool
+	created  bool
 }
 
 // Remote is the part of a Ledger that belongs to one remote.
@@ -136,7 +137,7 @@ func useOnce(files disk.Disk, work func(*Ledger) error) (err error) {
 		}
 	}
 	ledger := newLedger(store, files)
-	ledger.checked = checked
+	ledger.checked, ledger.created = checked, missing != nil
 	defer ledger.archives.Close()
 	if err := ledger.checkVersion(); err != nil {
 		return err
@@ -182,6 +183,9 @@ func (l *Ledger) checkVersion() error {
 // IsNew reports whether the ledger was empty when it was opened, as it is after the last one was lost.
 func (l *Ledger) IsNew() bool { return l.isNew }
 
+// WasCreated reports whether there was no ledger file before this use, or only a damaged one.
+func (l *Ledger) WasCreated() bool { return l.created }
+
 // Remote returns the tables of the remote with that id.
 func (l *Ledger) Remote(id string) Remote {
 	prefix := remotePrefix(id)
@@ -219,6 +223,9 @@ func (l *Ledger) Commit() error {
 	}
 	return nil
 }
+
+// Uncommitted is about the bytes of memory that Commit would free.
+func (l *Ledger) Uncommitted() int { return l.store.Uncommitted() }
 
 // Generation differs whenever a Commit, by any process, has written something.
 func (l *Ledger) Generation() int { return l.store.Generation() }

@@ -59,9 +59,10 @@ func (r *Rules) Ignores(path string, isDir bool) bool {
 		if !within {
 			continue
 		}
-		relative, bytes := r.below+relative, bytesOf(bundlepath.Base(subject))
+		name := bundlepath.Base(subject)
+		relative, bytes, first, last := r.below+relative, bytesOf(name), name[0], name[len(name)-1]
 		for i := len(r.patterns) - 1; i >= 0; i-- { // the last pattern wins
-			if g := &r.patterns[i]; g.bytes&^bytes == 0 && g.Matches(relative, isDir) {
+			if g := &r.patterns[i]; g.bytes&^bytes == 0 && (g.first == 0 || g.first == first) && (g.last == 0 || g.last == last) && g.Matches(relative, isDir) {
 				return !g.negated
 			}
 		}

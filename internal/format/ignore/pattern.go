@@ -12,9 +12,11 @@ type Glob struct {
 	segments []string
 	needle   string // text that every matching name contains
 	bytes    uint64 // bytesOf all that every matching name contains
-	negated  bool
-	dirOnly  bool
-	anchored bool // matched against the whole path, not the name
+	// first and last are the bytes with which every matching name starts and ends, or 0.
+	first, last byte
+	negated     bool
+	dirOnly     bool
+	anchored    bool // matched against the whole path, not the name
 }
 
 // anyDepth is the segment that matches any number of elements.
@@ -31,14 +33,20 @@ func ParseGlob(text string, folds bool) (g Glob, ok bool) {
 	if g.segments, ok = parseSegments(strings.TrimPrefix(text, "/")); !ok {
 		return g, false
 	}
-	for run, rest := "", g.segments[len(g.segments)-1]; rest != ""; {
-		first := rest[:1]
+	name, run := g.segments[len(g.segments)-1], ""
+	for rest := name; rest != ""; {
+		first, atStart := rest[:1], len(rest) == len(name)
 		if _, rest, _ = matchByte(rest, 0); strings.ContainsAny(first, `*?[\`) {
 			run = ""
 		} else if run += first; len(run) > len(g.needle) {
 			g.needle = run
 		}
-		g.bytes |= bytesOf(run)
+		if g.bytes |= bytesOf(run); atStart && run != "" {
+			g.first = run[0]
+		}
+	}
+	if run != "" {
+		g.last = run[len(run)-1]
 	}
 	return g, true
 }

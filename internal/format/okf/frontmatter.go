@@ -57,7 +57,8 @@ func cutFenced(text []byte, closers ...string) (parts Parts, closed bool) {
 }
 
 func isFence(line []byte, fences ...string) bool {
-	return slices.Contains(fences, string(bytes.TrimRight(line, " \t\r\n")))
+	line = bytes.TrimRight(line, " \t\r\n")
+	return slices.ContainsFunc(fences, func(fence string) bool { return string(line) == fence })
 }
 
 // parseMapping returns the top-level mapping of frontmatter that is within the limits.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sourcegraph/conc/iter"
 
@@ -15,15 +16,16 @@ import (
 	"github.com/wikisync/wikisync/internal/store/disk"
 )
 
-// visit is a folder waiting to be listed.
+// visit is a folder to be listed.
 type visit struct {
 	path, name string
 	rules      *ignore.Rules // inherited
+	listed
 }
 
 type listed struct {
 	entries []*Entry
-	below   []visit
+	below   []*visit
 	stubs   map[string]bool
 	err     error
 }
@@ -46,7 +48,7 @@ func Widen(paths []string) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(wanted)), func(path string) bool { return wanted.Covers(bundlepath.Dir(path)) })
 }
 
-// Walk finds, in no order, what lies at and beneath root, without reading
+// Walk finds, in order of path, what lies at and beneath root, without reading
 // content. It enters an ignored folder only for what git tracks there, so a path
 // that it leaves out may still exist: only Look says that a file is absent.
 func (f *Folder) Walk(ctx context.Context, root string) ([]*Entry, error) {
@@ -61,22 +63,42 @@ func (f *Folder) Walk(ctx context.Context, root string) ([]*Entry, error) {
 	if rules == nil && root != "" && !bundlepath.IsRecord(root) && !f.tracksBeneath(root) {
 		return nil, nil
 	}
-	var entries []*Entry
-	for level := []visit{{root, name, rules}}; len(level) > 0; {
+	top, total := &visit{path: root, name: name, rules: rules}, 0
+	for level := []*visit{top}; len(level) > 0; {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		dirs, results := level, iter.Map(level, f.list)
+		dirs := level
+		iter.ForEach(dirs, func(dir **visit) {
+			(*dir).listed = f.list(*dir)
+			slices.SortFunc((*dir).entries, ByPath)
+		})
 		level = nil
-		for i, result := range results {
-			if result.err != nil {
-				return nil, result.err
+		for _, dir := range dirs {
+			if dir.err != nil {
+				return nil, dir.err
 			}
-			f.stubs[dirs[i].name] = result.stubs
-			entries, level = append(entries, result.entries...), append(level, result.below...)
+			f.stubs[dir.name] = dir.stubs
+			total, level = total+len(dir.entries), append(level, dir.below...)
 		}
 	}
+	entries := top.appendTo(make([]*Entry, 0, total))
+	slices.SortFunc(entries, ByPath) // only the entry of a folder with a problem can be out of place
 	return entries, nil
+}
+
+// ByPath orders entries as the ledger orders its rows.
+func ByPath(a, b *Entry) int { return strings.Compare(a.Path, b.Path) }
+
+// appendTo adds a folder's sorted entries, and those of each subfolder in their place among them.
+func (v *visit) appendTo(all []*Entry) []*Entry {
+	slices.SortFunc(v.below, func(a, b *visit) int { return strings.Compare(a.path+"/", b.path+"/") })
+	own := v.entries
+	for _, dir := range v.below {
+		n, _ := slices.BinarySearchFunc(own, &Entry{Path: dir.path + "/"}, ByPath)
+		all, own = dir.appendTo(append(all, own[:n]...)), own[n:]
+	}
+	return append(all, own...)
 }
 
 // list reads one folder. It runs in parallel, so it changes nothing in f.
@@ -124,11 +146,11 @@ func (f *Folder) list(dir *visit) (result listed) {
 			entry = &Entry{Path: path, Problem: duplicate(path), Ignored: entry.Ignored}
 		case info.Kind == disk.Dir && entry.Ignored:
 			if f.tracksBeneath(path) {
-				result.below = append(result.below, visit{path, name, nil})
+				result.below = append(result.below, &visit{path: path, name: name})
 			}
 			continue
 		case info.Kind == disk.Dir && bundlepath.Check(path) == nil:
-			result.below = append(result.below, visit{path, name, rules})
+			result.below = append(result.below, &visit{path: path, name: name, rules: rules})
 			continue
 		}
 		result.entries = append(result.entries, withNameChecked(entry))

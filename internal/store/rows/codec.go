@@ -12,8 +12,8 @@ import (
 // The tables with a row per file are read whole on every run, so they have a
 // compact encoding: fields in order, as varints, counted strings and hashes.
 var (
-	ScannedCodec = table.Codec[Scanned]{Append: appendScanned, Decode: decodeScanned}
-	EntryCodec   = table.Codec[Entry]{Append: appendEntry, Decode: decodeEntry}
+	ScannedCodec = table.Codec[Scanned]{Append: appendScanned, Decode: decodeScanned, Skim: skimScanned}
+	EntryCodec   = table.Codec[Entry]{Append: appendEntry, Decode: decodeEntry, Skim: skimEntry}
 	OpenCodec    = table.Codec[Open]{Append: appendOpen, Decode: decodeOpen}
 	PushCodec    = table.Codec[Push]{Append: appendPush, Decode: decodePush}
 	SwapCodec    = table.Codec[Swap]{Append: appendSwap, Decode: decodeSwap}
@@ -27,7 +27,9 @@ func appendScanned(data []byte, row Scanned) []byte {
 	return appendBool(append(data, row.Hash[:]...), row.Concept)
 }
 
-func decodeScanned(_ string, data []byte) (row Scanned, err error) {
+func decodeScanned(_ string, data []byte) (Scanned, error) { return skimScanned(data) }
+
+func skimScanned(data []byte) (row Scanned, err error) {
 	in := fields{data: data}
 	row.Stamp.Size, row.Stamp.Mtime, row.Stamp.Ctime = in.number(), in.number(), in.number()
 	row.Stamp.Inode, row.Hash, row.Concept = uint64(in.number()), in.hash(), in.flag()
@@ -48,6 +50,13 @@ func appendEntry(data []byte, row Entry) []byte {
 func decodeEntry(path string, data []byte) (Entry, error) {
 	in := fields{data: data}
 	row := in.entry(path)
+	return row, in.end()
+}
+
+// skimEntry leaves every text empty.
+func skimEntry(data []byte) (Entry, error) {
+	in := fields{data: data, skipsText: true}
+	row := in.entry("")
 	return row, in.end()
 }
 
@@ -119,8 +128,9 @@ func appendText(data []byte, text string) []byte {
 
 // fields reads a row. Past its end every field is zero, and end reports that.
 type fields struct {
-	data  []byte
-	short bool
+	data      []byte
+	short     bool
+	skipsText bool
 }
 
 func (f *fields) take(n int64) []byte {
@@ -141,7 +151,12 @@ func (f *fields) number() int64 {
 
 func (f *fields) flag() bool { return string(f.take(1)) == "\x01" }
 
-func (f *fields) text() string { return string(f.take(f.number())) }
+func (f *fields) text() string {
+	if text := f.take(f.number()); !f.skipsText {
+		return string(text)
+	}
+	return ""
+}
 
 func (f *fields) hash() (hash digest.Hash) {
 	copy(hash[:], f.take(int64(len(hash))))

@@ -79,7 +79,7 @@ func (s State) Same(other State) bool {
 const EditsOf = "/\x00"
 
 // EditCodec takes an Edit's Path from its key.
-var EditCodec = table.Codec[Edit]{Append: appendEdit, Decode: decodeEdit}
+var EditCodec = table.Codec[Edit]{Append: appendEdit, Decode: decodeEdit, Scattered: true}
 
 func appendEdit(data []byte, row Edit) []byte {
 	data = appendTime(appendTime(binary.AppendVarint(data, int64(row.Kind)), row.Time), row.Dated)

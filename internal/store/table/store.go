@@ -76,8 +76,11 @@ type Store struct {
 	file  *os.File
 	tx    *bbolt.Tx
 	dirty bool
-	// buckets holds the tables that this transaction has looked for; nil for one that has never had a row.
-	buckets map[string]*bbolt.Bucket
+	// handles holds the tables that this transaction has looked for.
+	handles map[string]*handle
+	// scratch is where a row is encoded, and uncommitted the memory that the rows put since the last Commit take.
+	scratch     [512]byte
+	uncommitted int
 	// added holds the rows that are new, for as long as those are the only changes. One
 	// that is deleted again, as a path is that was looked at and is settled, calls for no commit.
 	added map[rowName]bool
@@ -109,24 +112,37 @@ func (s *Store) noteDelete(table []byte, key string) {
 	}
 }
 
-func (s *Store) bucket(name []byte) *bbolt.Bucket {
-	bucket, known := s.buckets[string(name)]
-	if !known {
-		bucket = s.tx.Bucket(name)
-		s.buckets[string(name)] = bucket
-	}
-	return bucket
+// handle is a table during one transaction.
+type handle struct {
+	// bucket is nil if the table has never had a row.
+	bucket *bbolt.Bucket
+	// stored is the key that was last used, and data its row, if any: a run asks about one path many times in a row.
+	stored, data []byte
 }
 
-func (s *Store) ensureBucket(name []byte) *bbolt.Bucket {
-	bucket := s.bucket(name)
-	if bucket == nil {
-		var err error
-		bucket, err = s.tx.CreateBucket(name)
-		must(err)
-		s.buckets[string(name)] = bucket
+func (s *Store) handle(name []byte) *handle {
+	h := s.handles[string(name)]
+	if h == nil {
+		h = &handle{bucket: s.tx.Bucket(name)}
+		s.handles[string(name)] = h
 	}
-	return bucket
+	return h
+}
+
+func (s *Store) bucket(name []byte) *bbolt.Bucket { return s.handle(name).bucket }
+
+// at returns the table's handle, set to the row at key.
+func (s *Store) at(name []byte, key string) *handle {
+	h := s.handle(name)
+	if len(h.stored) > 0 && string(h.stored[len(keyMark):]) == key {
+		return h
+	}
+	stored := append(append(h.stored[:0], keyMark...), key...)
+	if h.stored, h.data = nil, nil; h.bucket != nil { // so that a lookup which panics is not remembered as a miss
+		h.data = h.bucket.Get(stored)
+	}
+	h.stored = stored
+	return h
 }
 
 // Open reads the tables in file, which may be empty. The caller still closes file, since bbolt does not if it panics.
@@ -144,7 +160,7 @@ func Open(file *os.File) (*Store, error) {
 		return nil, err
 	}
 	db.AllocSize = growthStep
-	store := &Store{db: db, file: file, buckets: map[string]*bbolt.Bucket{}}
+	store := &Store{db: db, file: file, handles: map[string]*handle{}}
 	if store.tx, err = db.Begin(true); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -161,8 +177,8 @@ func (s *Store) Commit() error {
 	if !s.Dirty() || s.failed != nil {
 		return s.failed
 	}
-	clear(s.buckets)
-	s.failed, s.dirty, s.added = s.tx.Commit(), false, nil
+	clear(s.handles)
+	s.failed, s.dirty, s.added, s.uncommitted = s.tx.Commit(), false, nil, 0
 	tx, err := s.db.Begin(true)
 	if err != nil {
 		return errors.Join(s.failed, err)
@@ -177,6 +193,9 @@ func (s *Store) Commit() error {
 // Dirty reports whether Commit has anything to write.
 func (s *Store) Dirty() bool { return s.dirty || len(s.added) > 0 }
 
+// Uncommitted is about the bytes of memory that Commit would free.
+func (s *Store) Uncommitted() int { return s.uncommitted }
+
 // Generation is the number of the open transaction.
 func (s *Store) Generation() int { return s.tx.ID() }
 
@@ -190,7 +209,7 @@ func (s *Store) Drop(prefix string) {
 		}
 		return nil
 	}))
-	clear(s.buckets)
+	clear(s.handles)
 	for _, name := range names {
 		must(s.tx.DeleteBucket(name))
 		s.dirty = true

@@ -15,14 +15,21 @@ const (
 	// keyMark starts every stored key, since bbolt refuses an empty one.
 	keyMark      = "/"
 	checksumSize = 4
-	// fill suits rows that mostly arrive in order.
-	fill = 0.9
+	// orderedFill suits rows that mostly arrive in order. Others would leave each page that is split off nearly empty.
+	orderedFill   = 0.9
+	scatteredFill = 0.5
+	// rowOverhead is what bbolt holds for an uncommitted row, beside its key and content.
+	rowOverhead = 80
 )
 
 // Codec stores a V. Decode gets the row's key and must not keep data.
 type Codec[V any] struct {
 	Append func(data []byte, value V) []byte
 	Decode func(key string, data []byte) (V, error)
+	// Skim decodes as much of a row as takes no allocation. Only Table.Skim needs it.
+	Skim func(data []byte) (V, error)
+	// Scattered: rows mostly arrive a few at a time, between others.
+	Scattered bool
 }
 
 // JSON is the Codec for rows that are few.
@@ -66,47 +73,53 @@ func New[V any](store *Store, name string, codec Codec[V]) Table[V] {
 // Get returns the row at key.
 func (t Table[V]) Get(key string) (value V, ok bool) {
 	defer blame()
-	stored := []byte(keyMark + key)
-	data := t.raw(stored)
-	if data == nil {
+	h := t.store.at(t.name, key)
+	if h.data == nil {
 		return value, false
 	}
-	return t.decode(key, stored, data), true
+	return t.decode(key, h.stored, h.data), true
 }
 
 // Has reports whether there is a row at key.
 func (t Table[V]) Has(key string) bool {
 	defer blame()
-	return t.raw([]byte(keyMark+key)) != nil
-}
-
-func (t Table[V]) raw(stored []byte) []byte {
-	if bucket := t.store.bucket(t.name); bucket != nil {
-		return bucket.Get(stored)
-	}
-	return nil
+	return t.store.at(t.name, key).data != nil
 }
 
 // Put sets the row at key. Setting it to what it holds is no change.
 func (t Table[V]) Put(key string, value V) {
 	defer blame()
-	stored := []byte(keyMark + key)
-	data := t.codec.Append(nil, value)
-	data = binary.BigEndian.AppendUint32(data, checksum(stored, data))
-	bucket := t.store.ensureBucket(t.name)
-	if old := bucket.Get(stored); !bytes.Equal(old, data) {
-		bucket.FillPercent = fill
-		t.store.notePut(t.name, key, old == nil)
-		must(bucket.Put(stored, data))
+	s := t.store
+	h := s.at(t.name, key)
+	data := t.codec.Append(s.scratch[:0], value)
+	data = binary.BigEndian.AppendUint32(data, checksum(h.stored, data))
+	if bytes.Equal(h.data, data) {
+		return
 	}
+	if &data[0] == &s.scratch[0] {
+		data = bytes.Clone(data)
+	}
+	if h.bucket == nil {
+		var err error
+		h.bucket, err = s.tx.CreateBucket(t.name)
+		must(err)
+	}
+	if h.bucket.FillPercent = orderedFill; t.codec.Scattered {
+		h.bucket.FillPercent = scatteredFill
+	}
+	s.notePut(t.name, key, h.data == nil)
+	must(h.bucket.Put(h.stored, data))
+	s.uncommitted += rowOverhead + len(key) + len(data)
+	h.data = data
 }
 
 // Delete removes the row at key, if there is one.
 func (t Table[V]) Delete(key string) {
 	defer blame()
-	if stored := []byte(keyMark + key); t.raw(stored) != nil {
+	if h := t.store.at(t.name, key); h.data != nil {
 		t.store.noteDelete(t.name, key)
-		must(t.store.bucket(t.name).Delete(stored))
+		must(h.bucket.Delete(h.stored))
+		h.data = nil
 	}
 }
 
@@ -212,13 +225,18 @@ func keyOf(stored []byte) string {
 }
 
 func (t Table[V]) decode(key string, stored, data []byte) V {
-	end := len(data) - checksumSize
-	if end < 0 || binary.BigEndian.Uint32(data[end:]) != checksum(stored, data[:end]) {
-		damaged("row %q of %s fails its checksum", key, t.name)
-	}
-	value, err := t.codec.Decode(key, data[:end])
+	value, err := t.codec.Decode(key, checked(t.name, stored, data))
 	must(err)
 	return value
+}
+
+// checked returns a row without its checksum.
+func checked(table, stored, data []byte) []byte {
+	end := len(data) - checksumSize
+	if end < 0 || len(stored) > bbolt.MaxKeySize || binary.BigEndian.Uint32(data[end:]) != checksum(stored, data[:end]) {
+		damaged("row %q of %s fails its checksum", keyOf(stored), table)
+	}
+	return data[:end]
 }
 
 func checksum(key, data []byte) uint32 {

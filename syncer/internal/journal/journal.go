@@ -14,6 +14,8 @@ const (
 	ChunkBytes = 6 << 20
 	// commitBytes is smaller, since a commit holds its content several times over.
 	commitBytes = 2 << 20
+	// commitRowBytes bounds the ledger's rows of every kind.
+	commitRowBytes = 4 << 20
 )
 
 // Journal is the uncommitted work of one run.
@@ -56,7 +58,7 @@ func (j *Journal) Commit() error {
 
 // CommitIfDue commits once enough is waiting.
 func (j *Journal) CommitIfDue() error {
-	if j.size < commitBytes {
+	if j.size < commitBytes && j.ledger.Uncommitted() < commitRowBytes {
 		return nil
 	}
 	return j.Commit()

@@ -8,7 +8,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
@@ -32,14 +31,14 @@ type Tree struct {
 	// written, if set, hears which paths have been written or removed.
 	written func(paths []string)
 
-	entries map[string]*folder.Entry
+	entries entries
 	records map[string]bool
 	slots   int
 }
 
 // New knows nothing of the folder until it is scanned or looked at.
 func New(files *folder.Folder, book *ledger.Ledger, j *journal.Journal, written func([]string)) *Tree {
-	return &Tree{Folder: files, ledger: book, journal: j, written: written, entries: map[string]*folder.Entry{}, records: map[string]bool{}}
+	return &Tree{Folder: files, ledger: book, journal: j, written: written, records: map[string]bool{}}
 }
 
 // Scan learns what lies at and beneath paths, or in the whole folder if there
@@ -52,19 +51,27 @@ func (t *Tree) Scan(ctx context.Context, paths []string) error {
 		if err != nil {
 			return err
 		}
-		found = append(found, entries...)
+		if found == nil {
+			found = entries
+		} else {
+			found = append(found, entries...)
+		}
 	}
-	t.entries = make(map[string]*folder.Entry, len(found))
+	if len(t.Scope) > 1 {
+		slices.SortFunc(found, folder.ByPath)
+	}
+	t.entries = entriesOf(found)
 	for _, entry := range found {
-		t.set(entry)
+		t.noteRecord(entry)
 	}
 	var unwalked []string
+	walked := t.Matcher()
 	for _, root := range t.Scope {
-		for path, row := range t.ledger.Scanned.Within(root) {
-			if entry := t.entries[path]; entry != nil {
+		for path, row := range t.ledger.Scanned.Skim(root) {
+			if entry := walked.Match(path); entry != nil {
 				recall(entry, row)
 			} else {
-				unwalked = append(unwalked, path)
+				unwalked = append(unwalked, string(path))
 			}
 		}
 	}
@@ -72,7 +79,6 @@ func (t *Tree) Scan(ctx context.Context, paths []string) error {
 		t.Look(path)
 	}
 	found = slices.DeleteFunc(found, func(entry *folder.Entry) bool { return entry.Ignored || !unidentified(entry) })
-	slices.SortFunc(found, func(a, b *folder.Entry) int { return strings.Compare(a.Path, b.Path) })
 	if err := t.Identify(ctx, found); err != nil {
 		return err
 	}
@@ -84,7 +90,7 @@ func (t *Tree) Scan(ctx context.Context, paths []string) error {
 
 // Look returns the identified entry at path.
 func (t *Tree) Look(path string) *folder.Entry {
-	entry := t.entries[path]
+	entry := t.entries.get(path)
 	if entry != nil && !unidentified(entry) {
 		return entry
 	}
@@ -119,25 +125,26 @@ func (t *Tree) IsVacant(path string) bool {
 
 // Forget drops what is known of a path that has changed under the run.
 func (t *Tree) Forget(path string) {
-	delete(t.entries, path)
+	t.entries.set(path, nil)
 	t.ledger.Scanned.Delete(path)
 	t.Touched = append(t.Touched, path)
 }
 
 // Has reports whether path has been scanned or looked at.
-func (t *Tree) Has(path string) bool { return t.entries[path] != nil }
+func (t *Tree) Has(path string) bool { return t.entries.get(path) != nil }
 
 // Entries yields, in no order, all that has been scanned or looked at.
-func (t *Tree) Entries() iter.Seq2[string, *folder.Entry] { return maps.All(t.entries) }
-
-// CopyOfEntries returns them by path, in a fraction of the time that collecting them takes.
-func (t *Tree) CopyOfEntries() map[string]*folder.Entry { return maps.Clone(t.entries) }
+func (t *Tree) Entries() iter.Seq2[string, *folder.Entry] { return t.entries.all }
 
 // Records returns, in order, the paths seen in the folder of deletion records.
 func (t *Tree) Records() []string { return slices.Sorted(maps.Keys(t.records)) }
 
 func (t *Tree) set(entry *folder.Entry) {
-	t.entries[entry.Path] = entry
+	t.entries.set(entry.Path, entry)
+	t.noteRecord(entry)
+}
+
+func (t *Tree) noteRecord(entry *folder.Entry) {
 	if bundlepath.IsRecord(entry.Path) && !entry.Ignored && bundlepath.Base(entry.Path) != ".gitignore" {
 		t.records[entry.Path] = true
 	}

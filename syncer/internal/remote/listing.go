@@ -15,11 +15,14 @@ import (
 // Absorb makes every path that a listing shows to have changed pending, and
 // moves the cursor. Both go in one commit, so a crash cannot drop a remote change.
 func (s *State) Absorb(listing backends.Listing) {
-	files := slices.Clone(listing.Files)
-	for _, unknown := range listing.Unknown {
-		files = append(files, backends.File{Path: unknown.Path, Problem: &unknown})
+	files, byPath := listing.Files, func(a, b backends.File) int { return strings.Compare(a.Path, b.Path) }
+	if len(listing.Unknown) > 0 || !slices.IsSortedFunc(files, byPath) {
+		files = slices.Clone(files)
+		for _, unknown := range listing.Unknown {
+			files = append(files, backends.File{Path: unknown.Path, Problem: &unknown})
+		}
+		slices.SortStableFunc(files, byPath)
 	}
-	slices.SortStableFunc(files, func(a, b backends.File) int { return strings.Compare(a.Path, b.Path) })
 	gone := listing.Gone
 	if listing.Full {
 		gone = s.unlisted(files)
@@ -50,18 +53,18 @@ func unchanged(known, listed backends.File) bool {
 	return sure && known.Rev == listed.Rev && known.Mode == listed.Mode
 }
 
-// unlisted returns the known paths that a full listing shows to be gone. One
+// unlisted returns the known paths that a full, sorted listing shows to be gone. One
 // beneath a path with a problem is unknown, not absent.
 func (s *State) unlisted(files []backends.File) (gone []string) {
-	listed, unknown := make(map[string]bool, len(files)), bundlepath.Set{}
+	unknown := bundlepath.Set{}
 	for _, file := range files {
-		listed[rowKey(file.Path)] = true
 		if file.Problem != nil {
 			unknown[file.Path] = true
 		}
 	}
 	for _, path := range slices.Concat(s.SyncedPaths(), s.PendingPaths(), s.tables.Unseen.Keys()) {
-		if !listed[path] && !unknown.Covers(path) {
+		_, listed := slices.BinarySearchFunc(files, path, func(file backends.File, path string) int { return strings.Compare(rowKey(file.Path), path) })
+		if !listed && !unknown.Covers(path) {
 			gone = append(gone, path)
 		}
 	}
@@ -85,16 +88,15 @@ func withNameChecked(file backends.File) backends.File {
 
 // LocalChanges returns, in no order, the scanned paths in sight at which the folder differs from the base.
 func (s *State) LocalChanges() (paths []string) {
-	unmatched := s.tree.CopyOfEntries()
+	known := s.tree.Matcher()
 	for _, root := range s.tree.Scope {
-		for path, base := range s.Bases(root) {
-			if entry := unmatched[path]; entry == nil || base.File.Unsure || s.LocalSide(entry, &base) != SideOf(&base) {
-				paths = append(paths, path)
+		for path, base := range s.tables.Agreed.Skim(root) {
+			if entry := known.Match(path); entry == nil || base.File.Unsure || s.LocalSide(entry, &base) != SideOf(&base) {
+				paths = append(paths, string(path))
 			}
-			delete(unmatched, path)
 		}
 	}
-	for path, entry := range unmatched {
+	for path, entry := range known.Unmatched() {
 		if entry.Exists() && (!entry.Ignored || s.tracks(path)) {
 			paths = append(paths, path)
 		}
