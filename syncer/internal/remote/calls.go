@@ -171,7 +171,10 @@ func (s *State) Identify(v *View) error {
 	case v.Base != nil && v.Remote.File.Version != "" && v.Remote.File == v.Base.File:
 		v.Remote = v.Base
 	default:
-		entry, content, err := s.fetch(v.Remote.File)
+		entry, content, err := s.readEarlier(v.Remote.File)
+		if entry == nil && err == nil {
+			entry, content, err = s.fetch(v.Remote.File)
+		}
 		if err != nil {
 			return err
 		}

@@ -15,7 +15,7 @@ import (
 
 // idle returns the connection's backend, or nil while it must be left alone.
 func (s *State) idle() backends.Backend {
-	if s.Connection == nil || s.Connection.Busy() {
+	if s.awaitBatch(); s.Connection == nil || s.Connection.Busy() {
 		return nil
 	}
 	return s.Connection.backend

@@ -54,6 +54,7 @@ type State struct {
 	tree    *local.Tree
 	journal *journal.Journal
 	sight   *sight
+	ahead   *readAhead
 	// documents is the backend, if it keeps pages as such.
 	documents documents.Remote
 	// head is the row of tables.Head, once it has been read.

@@ -43,6 +43,11 @@ func (s *Stage) VisitByRank(paths []string) error {
 
 // VisitAll visits the paths of one rank, and installs their writes a chunk at a time.
 func (s *Stage) VisitAll(paths []string, rank publish.Rank) error {
+	pulled := func(path string) bool { return s.Pulls() && publish.RankOf(path) == rank }
+	return s.Remote.ReadingAhead(paths, pulled, func() error { return s.visitAll(paths, rank) })
+}
+
+func (s *Stage) visitAll(paths []string, rank publish.Rank) error {
 	chunkFiles := journal.ChunkFiles
 	if s.Remote.Meter() != nil {
 		chunkFiles = backends.MeteredBatch
