@@ -38,9 +38,9 @@ func sizes(b *testing.B) (sizes []int) {
 // targets returns the ratio to git, and the megabytes, that a job should stay within.
 func targets(job string, size int) (ratio, megabytes float64) {
 	if size >= largeBundle {
-		return map[string]float64{firstPush: 1.5, firstPull: 1.5, noOp: 1.5, onePush: 1, onePull: 1}[job], 300
+		return map[string]float64{firstPush: 1.5, firstPull: 1.2, noOp: 0.8, onePush: 0.6, onePull: 0.6}[job], 150
 	}
-	return map[string]float64{firstPush: 1.5, firstPull: 1.5, noOp: 1, onePush: 0.7, onePull: 0.7}[job], 60
+	return map[string]float64{firstPush: 1.5, firstPull: 1.2, noOp: 0.5, onePush: 0.45, onePull: 0.45}[job], 50
 }
 
 // results holds the samples of each job, by contender.

@@ -12,9 +12,12 @@ import (
 
 const (
 	// floor is the heap below which collecting is not worth its time.
-	floor = 18 << 20
+	floor = 16 << 20
 	// headroom is the garbage allowed above it, in percent of the live heap.
 	headroom = 30
+	// From largeHeap on, largeHeadroom takes its place.
+	largeHeap     = 64 << 20
+	largeHeadroom = 15
 	// goFloor is Go's own floor at 100 percent; it scales with the percentage.
 	goFloor = 4 << 20
 )
@@ -37,5 +40,8 @@ func adjust(live uint64) {
 }
 
 func percentFor(live uint64) int {
+	if live >= largeHeap {
+		return largeHeadroom
+	}
 	return max(headroom, int(100*floor/max(live, goFloor))-100)
 }

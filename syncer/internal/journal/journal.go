@@ -10,10 +10,11 @@ import (
 
 // A run commits after this much work, which bounds its memory and what a crash makes it redo.
 const (
-	ChunkFiles = 2000
+	ChunkFiles = 1000
 	ChunkBytes = 6 << 20
-	// commitBytes is smaller, since a commit holds its content several times over.
-	commitBytes = 2 << 20
+	// commitBytes is smaller, since a commit holds its content several times over. A chunk of
+	// ordinary pages stays within it, so that one commit records that chunk and stages the next.
+	commitBytes = 3 << 20
 	// commitRowBytes bounds the ledger's rows of every kind.
 	commitRowBytes = 4 << 20
 )
