@@ -90,6 +90,7 @@ func (b *backend) endingsOf(file backends.File) (endings gitattr.Endings, set gi
 	if err != nil {
 		return endings, set, err
 	}
+	root.Trim()
 	return root.Checkout(file.Path)
 }
 

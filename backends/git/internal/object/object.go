@@ -5,9 +5,9 @@ import (
 	"crypto/sha1"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -45,7 +45,8 @@ type Source interface {
 
 // Header returns what precedes an object's content when it is hashed or stored loose.
 func Header(typ Type, size int64) []byte {
-	return fmt.Appendf(nil, "%s %d\x00", typ, size)
+	header := append(append(make([]byte, 0, 32), typ.String()...), ' ')
+	return append(strconv.AppendInt(header, size, 10), 0)
 }
 
 // Hash returns the ID of an object.

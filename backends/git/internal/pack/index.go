@@ -1,15 +1,13 @@
 package pack
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
+	"crypto/sha1"
 	"encoding/binary"
 	"io"
 	"slices"
 	"sort"
-
-	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
 
 	"github.com/wikisync/wikisync/backends/git/internal/object"
 )
@@ -28,26 +26,42 @@ type placed struct {
 	offset int64
 }
 
-// writeIndex writes a version 2 index, which lists a repeated object once.
+// writeIndex writes a version 2 index, which lists a repeated object once. It sorts objects.
 func writeIndex(w io.Writer, objects []placed, packSum object.ID) error {
-	var builder idxfile.Writer
+	slices.SortFunc(objects, func(a, b placed) int { return cmp.Or(bytes.Compare(a.id[:], b.id[:]), cmp.Compare(a.offset, b.offset)) })
+	objects = slices.CompactFunc(objects, func(a, b placed) bool { return a.id == b.id })
+	data := append(make([]byte, 0, indexHeader+len(objects)*(idSize+8)+2*trailerSize), indexSignature...)
+	for first := range 256 {
+		data = binary.BigEndian.AppendUint32(data, uint32(sort.Search(len(objects), func(i int) bool { return int(objects[i].id[0]) > first })))
+	}
+	for i := range objects {
+		data = append(data, objects[i].id[:]...)
+	}
 	for _, o := range objects {
-		builder.Add(o.id, uint64(o.offset), o.crc)
+		data = binary.BigEndian.AppendUint32(data, o.crc)
 	}
-	if err := builder.OnFooter(packSum); err != nil {
-		return err
+	var far []byte
+	for _, o := range objects {
+		if o.offset >= farOffset {
+			o.offset, far = farOffset+int64(len(far)/8), binary.BigEndian.AppendUint64(far, uint64(o.offset))
+		}
+		data = binary.BigEndian.AppendUint32(data, uint32(o.offset))
 	}
-	built, _ := builder.Index() // OnFooter has built it
-	out := bufio.NewWriter(w)
-	_, err := idxfile.NewEncoder(out).Encode(built)
-	return cmp.Or(err, out.Flush())
+	data = append(append(data, far...), packSum[:]...)
+	sum := sha1.Sum(data)
+	_, err := w.Write(append(data, sum[:]...))
+	return err
 }
+
+// maxKept is the most objects for which an index keeps what it has read, at 24 bytes each.
+const maxKept = 1 << 18
 
 // index reads only the parts of an index file that lookups need.
 type index struct {
 	file io.ReaderAt
 	ends [256]uint32
-	ids  []byte // a buffer for the IDs that share a first byte
+	// buckets holds the IDs that share a first byte, followed by their offsets.
+	buckets [256][]byte
 	// extents is read once Stored needs it.
 	extents []extent
 }
@@ -77,22 +91,26 @@ func (x *index) find(id object.ID) (int64, error) {
 		start = int64(x.ends[id[0]-1])
 	}
 	count := int(int64(x.ends[id[0]]) - start)
-	x.ids = slices.Grow(x.ids[:0], count*idSize)[:count*idSize]
-	if _, err := x.file.ReadAt(x.ids, x.table(0)+start*int64(idSize)); err != nil {
-		return 0, err
+	bucket := x.buckets[id[0]]
+	if bucket == nil {
+		bucket = make([]byte, count*(idSize+4))
+		_, idsErr := x.file.ReadAt(bucket[:count*idSize], x.table(0)+start*int64(idSize))
+		if _, err := x.file.ReadAt(bucket[count*idSize:], x.table(idSize+4)+4*start); err != nil || idsErr != nil {
+			return 0, cmp.Or(idsErr, err)
+		}
+		if x.ends[255] <= maxKept {
+			x.buckets[id[0]] = bucket
+		}
 	}
-	i, found := sort.Find(count, func(i int) int { return bytes.Compare(id[:], x.ids[i*idSize:][:idSize]) })
+	i, found := sort.Find(count, func(i int) int { return bytes.Compare(id[:], bucket[i*idSize:][:idSize]) })
 	if !found {
 		return 0, nil
 	}
-	var field [8]byte
-	if _, err := x.file.ReadAt(field[:4], x.table(idSize+4)+4*(start+int64(i))); err != nil {
-		return 0, err
-	}
-	offset := int64(binary.BigEndian.Uint32(field[:]))
+	offset := int64(binary.BigEndian.Uint32(bucket[count*idSize+4*i:]))
 	if offset < farOffset {
 		return offset, nil
 	}
+	var field [8]byte
 	_, err := x.file.ReadAt(field[:], x.table(idSize+8)+8*(offset-farOffset))
 	return int64(binary.BigEndian.Uint64(field[:])), err
 }

@@ -23,7 +23,7 @@ type Changes struct {
 }
 
 // Diff compares two commits, reading only the folders that differ. From the
-// zero ID it lists everything.
+// zero ID it lists everything. Files are in the order of their paths.
 func (v View) Diff(from, to object.ID) (Changes, error) {
 	var changes Changes
 	err := v.compare(from, to, revision.Scope{}, func(was, now backends.File) {
@@ -33,6 +33,7 @@ func (v View) Diff(from, to object.ID) (Changes, error) {
 			changes.Gone = append(changes.Gone, was.Path)
 		}
 	})
+	slices.SortFunc(changes.Files, func(a, b backends.File) int { return strings.Compare(a.Path, b.Path) })
 	return changes, err
 }
 

@@ -18,6 +18,18 @@ import (
 type Root struct {
 	view View
 	top  *dir
+	// entered counts the folders read since the last Trim.
+	entered int
+}
+
+// maxEntered keeps memory from following the tree while every file of it is read.
+const maxEntered = 64
+
+// Trim forgets the folders that have been read, if they are many. The Root must have no edits.
+func (r *Root) Trim() {
+	if r.entered > maxEntered {
+		r.top.subs, r.entered = map[string]*dir{}, 0
+	}
 }
 
 // dir is a folder that has been read.
@@ -96,6 +108,7 @@ func (r *Root) enter(parent *dir, key, goal string) (*dir, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.entered++
 	parent.subs[key] = &dir{path: path, name: n.Name, id: n.ID, parent: parent, stored: stored, edits: map[string]node{}, subs: map[string]*dir{}}
 	return parent.subs[key], nil
 }

@@ -36,12 +36,16 @@ func newHTTPHost(base *url.URL, addr Address, opts Options, named bool) (*httpHo
 		target.User = url.User(addr.user)
 	}
 	config := opts.Config.ForURL(&target)
-	trust, err := tlsConfig(config)
-	if err != nil {
-		return nil, err
+	// Reading a bundle of authorities takes milliseconds, and without TLS none is needed.
+	choose := proxy(config)
+	var trust *tls.Config
+	if via, err := choose(&http.Request{URL: base}); base.Scheme == "https" || via != nil {
+		if trust, err = tlsConfig(config); err != nil {
+			return nil, err
+		}
 	}
 	s := &httpHost{
-		transport: &http.Transport{Proxy: proxy(config), DialContext: wait.Dialer.DialContext, TLSClientConfig: trust, IdleConnTimeout: 90 * time.Second,
+		transport: &http.Transport{Proxy: choose, DialContext: wait.Dialer.DialContext, TLSClientConfig: trust, IdleConnTimeout: 90 * time.Second,
 			// A dial outlives the request that began it, so it needs a limit of its own.
 			TLSHandshakeTimeout: 2 * opts.Timeout, ReadBufferSize: 1 << 16},
 		// Some hosts serve Git only to agents whose name starts this way.
