@@ -44,10 +44,11 @@ lint:
 	golangci-lint run ./...
 	go vet ./...
 
-# The hosts' plugins and their tests. It installs no host.
+# The hosts' plugins and their tests, and the status page's typed scripts. It installs no host.
 lint-js: scripts/jscheck/node_modules
 	scripts/jscheck/node_modules/.bin/biome ci --error-on-warnings --config-path=scripts/jscheck internal/service/agenthost/plugins e2e/interop/hosts/*.ts
 	scripts/jscheck/node_modules/.bin/tsc -p scripts/jscheck
+	scripts/jscheck/page.sh
 
 demo: build
 	scripts/demo.sh '$(PROGRAM)' remote.git

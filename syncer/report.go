@@ -78,6 +78,8 @@ type Attention struct {
 	MovedTo string `json:"moved_to,omitempty"`
 	// Brake is set on each emptied file that the brake holds. Together they are one matter.
 	Brake bool `json:"brake,omitempty"`
+	// Review is set if the matter is a proposal: one that was rejected, or that clashes with the review branch.
+	Review bool `json:"review,omitempty"`
 	// LocalAuthor and RemoteAuthor last changed the file on each side since the two agreed, where that is known.
 	LocalAuthor  string `json:"local_author,omitempty"`
 	RemoteAuthor string `json:"remote_author,omitempty"`
@@ -180,7 +182,7 @@ func (r *run) describe(to *target, path string) Attention {
 		return Attention{}
 	}
 	said := wording.Describe(path, finding, wording.Remote{Name: to.Name, URL: to.URL, OneOfSeveral: len(r.targets) > 1})
-	return Attention{Path: path, Kind: Kind(said.Kind), Remote: to.Name, Message: said.Message, Hint: said.Hint, MovedTo: said.MovedTo, Brake: finding.Brake.Trip != nil}
+	return Attention{Path: path, Kind: Kind(said.Kind), Remote: to.Name, Message: said.Message, Hint: said.Hint, MovedTo: said.MovedTo, Brake: finding.Brake.Trip != nil, Review: finding.Reason.IsOfReview()}
 }
 
 // attention describes all that is held on a remote, with the people on both sides. What the brake holds names them all alike.

@@ -37,6 +37,8 @@ type Place struct {
 // Unfinished is the work at one path that the next active node would have to finish.
 type Unfinished struct {
 	Uploads []Upload `json:"uploads,omitempty"`
+	// After is the Ancestor that they would replace. Beside any other, their Then is out of date.
+	After digest.Hash `json:"after,omitzero"`
 	// Owed is the bridged remote's row of that name, for a deletion record.
 	Owed *bool `json:"owed,omitempty"`
 }
@@ -51,8 +53,12 @@ type Upload struct {
 	Since   string        `json:"since,omitempty"`
 	// Then is the path's Ancestor if the upload landed, or nil if that changes nothing.
 	Then *Ancestor `json:"then,omitempty"`
+	// Both takes its place if the path's upload to the first remote landed too.
+	Both *Ancestor `json:"both,omitempty"`
 	// Overwrote: its audit found an edit, which may so far be only in the auditor's folder.
 	Overwrote bool `json:"overwrote,omitempty"`
+	// Restores: it holds the edits that the path's earlier uploads overwrote.
+	Restores bool `json:"restores,omitempty"`
 	// Inherited: an earlier active node made it, and this one has yet to audit it. Trace is what the backend left for that.
 	Inherited bool   `json:"inherited,omitempty"`
 	Trace     []byte `json:"trace,omitempty"`

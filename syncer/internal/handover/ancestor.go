@@ -34,9 +34,14 @@ func ancestorOf(first, bridged *rows.Entry, local digest.Hash, bridgedModes bool
 	}
 	if from.Hash == bridgedHash {
 		ancestor.Bridged = placeOf(bridged.File)
+	} else {
+		ancestor.Bridged = laterPlace(bridged)
 	}
 	return ancestor, true
 }
+
+// laterPlace stands for a file that descends from content which it never had. It says which file that is, and has it read again.
+func laterPlace(entry *rows.Entry) rows.Place { return rows.Place{Rev: entry.File.Rev, Unsure: true} }
 
 func placeOf(file backends.File) rows.Place {
 	return rows.Place{Rev: file.Rev, Version: file.Version, Unsure: file.Unsure}

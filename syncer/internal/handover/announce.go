@@ -109,17 +109,38 @@ func (s *Stage) noteAncestors(to side) {
 	for _, path := range differing {
 		handed, has := to.tables.Handed.Get(path)
 		ancestor, known := ancestorOf(s.first.Base(path), to.Base(path), s.local(path), to.Can.Modes)
+		if !known {
+			ancestor, known = s.reachedByUpload(to, path)
+		}
 		switch key := keyOf(ancestorKeys, to.ID, path); {
 		case !known || ancestor == nil && !has:
 		case ancestor == nil:
 			to.tables.Handed.Delete(path)
 			s.ledger.Outbox.Put(key, nil)
 		// The same content is stored again only if that forgets neither of its places.
-		case ancestor.Hash != handed.Hash || baseOf(path, *ancestor) != handed && ancestor.First.Rev != "" && ancestor.Bridged.Rev != "":
+		case ancestor.Hash != handed.Hash || baseOf(path, *ancestor) != handed && ancestor.First.Rev != "" && ancestor.Bridged.Version != "":
 			to.tables.Handed.Put(path, baseOf(path, *ancestor))
 			s.ledger.Outbox.Put(key, encode(ancestor))
 		}
 	}
+}
+
+// reachedByUpload returns what an upload that has become a base was to lead to. The folder has changed since.
+func (s *Stage) reachedByUpload(to side, path string) (_ *rows.Ancestor, known bool) {
+	work, _ := to.tables.Unfinished.Get(path)
+	for _, u := range slices.Backward(work.Uploads) {
+		base := to.Base(path)
+		if u.ToFirst {
+			base = s.first.Base(path)
+		}
+		if u.Then != nil && !u.Inherited && remote.SideOf(base).Hash == u.Hash {
+			if u.Then.Bridged.Rev == "" && !u.ToFirst {
+				u.Then.Bridged = laterPlace(base)
+			}
+			return u.Then, true
+		}
+	}
+	return nil, false
 }
 
 func (s *Stage) noteUnfinished(to side) {
@@ -127,6 +148,9 @@ func (s *Stage) noteUnfinished(to side) {
 	for _, path := range bundlepath.Sorted(paths) {
 		before, _ := to.tables.Unfinished.Get(path)
 		now := rows.Unfinished{Uploads: s.unfinishedUploads(to, path, before.Uploads)}
+		if handed, _ := to.tables.Handed.Get(path); len(now.Uploads) > 0 {
+			now.After = handed.Hash
+		}
 		if owed, ok := to.tables.Owed.Get(path); ok {
 			now.Owed = &owed
 		}
@@ -136,50 +160,66 @@ func (s *Stage) noteUnfinished(to side) {
 	}
 }
 
-// unfinishedUploads returns the open uploads of path, and those of before that are not done with.
+// unfinishedUploads returns the open uploads of path, the first remote's first, and then those of before that are not done with.
 func (s *Stage) unfinishedUploads(to side, path string, before []rows.Upload) (uploads []rows.Upload) {
-	// Until the remote has a rescued edit, a successor must be able to find it again.
-	unsettled := s.in.Rescues.Has(path) || to.IsPending(path) && !to.Row(path).Conflict
-	for _, u := range before {
-		if u.Inherited || u.Overwrote && unsettled {
+	first, bridged, local := s.first.Base(path), to.Base(path), s.local(path)
+	handed, _ := to.tables.Handed.Get(path)
+	// leadsTo works out what an upload leads to. Once the folder has changed that may no longer be known, and the last answer stands.
+	leadsTo := func(u rows.Upload, first, bridged *rows.Entry, last func(rows.Upload) *rows.Ancestor) *rows.Ancestor {
+		ancestor, known := ancestorOf(first, bridged, local, to.Can.Modes)
+		same := func(old rows.Upload) bool {
+			return old.ToFirst == u.ToFirst && old.Hash == u.Hash && old.Since == u.Since
+		}
+		if i := slices.IndexFunc(before, same); !known && i >= 0 {
+			ancestor = last(before[i])
+		}
+		if ancestor != nil && ancestor.Hash == handed.Hash {
+			return nil
+		}
+		return ancestor
+	}
+	then := func(u rows.Upload) *rows.Ancestor { return u.Then }
+	toFirst, firstIsOpen := s.first.tables.Pushes.Get(path)
+	toBridged, bridgedIsOpen := to.tables.Pushes.Get(path)
+	if firstIsOpen = firstIsOpen && !toFirst.PutBack; firstIsOpen {
+		u := uploadOf(toFirst)
+		u.ToFirst = true
+		if u.Then = leadsTo(u, &toFirst.New, bridged, then); u.Then != nil || bridgedIsOpen {
 			uploads = append(uploads, u)
 		}
 	}
-	for _, toFirst := range []bool{true, false} {
-		u, open := s.openUpload(to, path, toFirst)
-		// What it leads to was worked out when it was sent, and the folder may have changed since.
-		same := func(known rows.Upload) bool {
-			return known.ToFirst == toFirst && known.Hash == u.Hash && known.Since == u.Since && !known.Inherited && !known.Overwrote
-		}
-		if i := slices.IndexFunc(before, same); open && i >= 0 {
-			uploads = append(uploads, before[i])
-		} else if open && (u.Then != nil || !toFirst) {
+	restored := slices.IndexFunc(before, func(u rows.Upload) bool { return u.Restores && !u.Inherited && u.Hash == remote.SideOf(bridged).Hash })
+	for i, u := range before {
+		if u.Inherited {
+			uploads = append(uploads, u)
+		} else if u.Overwrote && i >= restored && !s.hasAll(to, path) {
+			u.Then, u.Both = nil, nil
 			uploads = append(uploads, u)
 		}
+	}
+	if bridgedIsOpen {
+		u := uploadOf(toBridged)
+		isInherited := func(u rows.Upload) bool { return u.Inherited }
+		if !toBridged.PutBack {
+			u.Restores = !s.in.Rescues.Has(path) && !slices.ContainsFunc(uploads, isInherited)
+			u.Then = leadsTo(u, first, &toBridged.New, then)
+		}
+		if !toBridged.PutBack && firstIsOpen {
+			u.Both = leadsTo(u, &toFirst.New, &toBridged.New, func(u rows.Upload) *rows.Ancestor { return u.Both })
+		}
+		uploads = append(uploads, u)
 	}
 	return uploads[max(len(uploads)-maxUploads, 0):]
 }
 
-func (s *Stage) openUpload(to side, path string, toFirst bool) (rows.Upload, bool) {
-	first, bridged, pushes := s.first.Base(path), to.Base(path), to.tables.Pushes
-	if toFirst {
-		pushes = s.first.tables.Pushes
+// hasAll reports whether the bridged remote has every edit of path that was rescued, or a person must decide.
+func (s *Stage) hasAll(to side, path string) bool {
+	if s.in.Rescues.Has(path) || to.tables.Pushes.Has(path) {
+		return false
+	} else if to.Filtered() && remote.IsListingName(path) { // it never gets the folder's text
+		return !to.IsPending(path)
 	}
-	push, open := pushes.Get(path)
-	if !open {
-		return rows.Upload{}, false
-	} else if toFirst {
-		first = &push.New
-	} else {
-		bridged = &push.New
-	}
-	upload := uploadOf(push)
-	upload.ToFirst = toFirst
-	handed, _ := to.tables.Handed.Get(path)
-	if then, _ := ancestorOf(first, bridged, s.local(path), to.Can.Modes); then != nil && then.Hash != handed.Hash && !push.PutBack {
-		upload.Then = then
-	}
-	return upload, true
+	return to.Row(path).Conflict || s.local(path) == remote.SideOf(to.Base(path)).Hash
 }
 
 func (s *Stage) putUnfinished(to side, path string, before, now rows.Unfinished) {
@@ -203,9 +243,9 @@ func (s *Stage) putUnfinished(to side, path string, before, now rows.Unfinished)
 func (s *Stage) Overwrote(on *remote.State, path string, upload digest.Hash) {
 	for _, to := range s.bridged {
 		work, _ := to.tables.Unfinished.Get(path)
-		i := slices.IndexFunc(work.Uploads, func(u rows.Upload) bool { return u.Hash == upload && !u.ToFirst })
+		i := slices.IndexFunc(work.Uploads, func(u rows.Upload) bool { return u.Hash == upload && !u.ToFirst && !u.Inherited })
 		if to.State == on && i >= 0 {
-			work.Uploads[i].Overwrote, work.Uploads[i].Then = true, nil
+			work.Uploads[i].Overwrote = true
 			s.putUnfinished(to, path, rows.Unfinished{}, work)
 		}
 	}

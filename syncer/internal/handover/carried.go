@@ -22,14 +22,42 @@ func (s *Stage) noteCarried(writes []*local.Write) {
 	for _, w := range writes {
 		path := w.Old.Path
 		// Records and listings come out the same whoever brings them.
-		if w.Source == nil || publish.RankOf(path) == publish.Listings || bundlepath.IsRecord(path) || s.first.Hides(path) {
+		if w.Source == nil && !s.isRescue(w) || publish.RankOf(path) == publish.Listings || bundlepath.IsRecord(path) || s.first.Hides(path) {
 			continue
 		}
 		was, _ := s.ledger.Carried.Get(path)
 		wasCarried := w.Old.Present && slices.Contains(was, w.Old.Hash)
 		isFirsts := s.local(path) == remote.SideOf(s.first.Base(path)).Hash
-		if wasCarried || isFirsts && w.Source.RemoteID != s.first.ID {
+		if wasCarried || isFirsts && (w.Source == nil || w.Source.RemoteID != s.first.ID) {
 			s.ledger.Carried.Put(path, []digest.Hash{w.Old.Hash, digest.Of(w.Content)})
+		}
+	}
+}
+
+// isRescue reports whether w brings back an edit that an upload overwrote on a bridged remote.
+func (s *Stage) isRescue(w *local.Write) bool {
+	edits := s.in.Rescues.Of(w.Old.Path)
+	return w.Action == decide.Merged && len(edits) > 0 && !slices.ContainsFunc(edits, func(edit rows.Rescue) bool { return !s.isBridgeds(edit) })
+}
+
+func (s *Stage) isBridgeds(edit rows.Rescue) bool {
+	return edit.Remote != "" && edit.Remote != s.first.ID
+}
+
+// disown leaves the uploads of path, and the edits that they overwrote, to whichever node is next active.
+func (s *Stage) disown(path string) {
+	for _, to := range s.bridged {
+		work, _ := to.tables.Unfinished.Get(path)
+		for i := range work.Uploads {
+			work.Uploads[i].Inherited = !work.Uploads[i].ToFirst
+		}
+		if to.tables.Pushes.Delete(path); len(work.Uploads) > 0 {
+			to.tables.Unfinished.Put(path, work)
+		}
+	}
+	for _, edit := range s.in.Rescues.Of(path) {
+		if s.isBridgeds(edit) {
+			s.in.Rescues.Drop(path, edit.Edit)
 		}
 	}
 }
@@ -47,6 +75,11 @@ func (s *Stage) forgetCarried() {
 // giveBack returns each carried file to what the first remote has. One that it cannot waits for the active node.
 func (s *Stage) giveBack(p *draft.Plan) error {
 	s.forgetCarried()
+	for _, path := range s.in.Rescues.Keys() {
+		if s.role != bystander && p.Pulls() && s.isFoundAgain(path) {
+			s.disown(path)
+		}
+	}
 	for _, path := range s.ledger.Carried.Keys() {
 		if s.first.publisher.IsOpen(path) || s.first.tables.Proposals.Has(path) {
 			continue
@@ -87,9 +120,9 @@ func (s *Stage) giveBackFile(p *draft.Plan, path string) (bool, error) {
 		}
 		text, _ := s.first.Nearby(path, remote.SideOf(before).Hash)
 		to.SetBase(path, before, text)
-		to.tables.Pushes.Delete(path)
 		to.Update(path, forgetLate)
 	}
+	s.disown(path)
 	if s.first.Update(path, forgetLate); base == nil {
 		s.first.BaseOnLocal(path)
 		return true, nil
@@ -102,3 +135,8 @@ func (s *Stage) giveBackFile(p *draft.Plan, path string) (bool, error) {
 
 // forgetLate keeps an unanswered upload from becoming the base of a file that no longer holds it.
 func forgetLate(row *rows.Open) { row.Late, row.LateSince = nil, "" }
+
+// isFoundAgain reports whether the fleet still has an upload of path, by whose audit a successor rescues what it overwrote.
+func (s *Stage) isFoundAgain(path string) bool {
+	return slices.ContainsFunc(s.bridged, func(to side) bool { return to.tables.Unfinished.Has(path) })
+}

@@ -7,7 +7,9 @@
 package handover
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -64,10 +66,14 @@ type Stage struct {
 	term    fleet.Term
 	// why says what keeps the run from the bridged remotes, or is empty.
 	why string
+	// failure is why a node that has a term is a standby.
+	failure error
 	// generation is the ledger's at the start.
 	generation int
 	// stored is what a successor found in the fleet.
 	stored map[string][]byte
+	// audits has those of inherited uploads whose overwritten edits wait for the next pass.
+	audits map[inherited]fleet.Audit
 
 	in      *install.Installer
 	first   side
@@ -124,12 +130,11 @@ func (s *Stage) startTerm(member rows.Member) error {
 	defer stop()
 	stored, err := s.term.Load(ctx)
 	if err != nil {
-		s.role, s.why = standby, "what the last active node knew cannot be read: "+err.Error()
-		return nil
+		s.failure = fmt.Errorf("read what the last active node knew: %w", err)
 	}
 	head, err := decodeHead(stored[headKey])
-	if err != nil {
-		s.role, s.why = standby, err.Error()+"; "+fault.Describe(err).Hint
+	if s.failure = cmp.Or(s.failure, err); s.failure != nil {
+		s.role, s.why = standby, "this node cannot take over"
 		return nil
 	}
 	if first := s.binding.Remotes[0]; slices.Contains(head.Bridged, first.ID()) {
@@ -214,7 +219,7 @@ func (s *Stage) Attach(in *install.Installer, publishers []*publish.Publisher) {
 		tables := s.ledger.Remote(place.ID())
 		sides = append(sides, side{State: remote.New(s.ctx, place.Name, place.ID(), tables, in.Tree, in.Journal), tables: tables})
 	}
-	s.in, s.first, s.bridged = in, sides[0], sides[1:]
+	s.in, s.first, s.bridged, s.audits = in, sides[0], sides[1:], map[inherited]fleet.Audit{}
 	in.BeforeWrites = s.noteCarried
 }
 
@@ -240,7 +245,7 @@ func (s *Stage) CatchUp() (tookOver bool, err error) {
 	case successor:
 		return true, s.takeOver()
 	}
-	return false, nil
+	return false, s.failure
 }
 
 // Note says which remotes the run leaves out and why, or is empty.

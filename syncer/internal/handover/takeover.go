@@ -2,15 +2,12 @@ package handover
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"slices"
 
-	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/fleet"
 	"github.com/wikisync/wikisync/internal/store/rows"
-	"github.com/wikisync/wikisync/syncer/internal/decide"
 	"github.com/wikisync/wikisync/syncer/internal/draft"
 	"github.com/wikisync/wikisync/syncer/internal/journal"
 	"github.com/wikisync/wikisync/syncer/internal/remote"
@@ -69,24 +66,38 @@ func (s *Stage) takeKey(to side, key string) error {
 	if work.Owed != nil {
 		to.tables.Owed.Put(path, *work.Owed)
 	}
-	for i, u := range work.Uploads {
-		if !u.ToFirst {
-			work.Uploads[i].Inherited, work.Uploads[i].Trace = true, s.stored[fleet.TraceKey(to.ID, path, u.Hash)]
+	handed, _ := to.tables.Handed.Get(path)
+	firstHasIt := false
+	for i := range work.Uploads {
+		u := &work.Uploads[i]
+		if work.After != handed.Hash {
+			u.Then, u.Both = nil, nil
+		}
+		if u.ToFirst {
+			var err error
+			if firstHasIt, err = s.takeUploadToFirst(to, path, *u); err != nil && !journal.IsOnePaths(err) {
+				return err
+			}
 			continue
 		}
-		audit, err := s.first.publisher.Examine(pushOf(path, u))
-		if err == nil && audit != nil && audit.Landed != nil && u.Then != nil {
-			if audit.Landed.Hash == u.Then.Hash {
-				u.Then.First = placeOf(audit.Landed.File)
-			}
-			err = s.advance(to, path, *u.Then, to.Agree)
+		if firstHasIt && !u.Inherited {
+			u.Then = u.Both
 		}
-		if err != nil && !journal.IsOnePaths(err) {
-			return err
-		}
+		u.Inherited, u.Both, u.Trace = true, nil, s.stored[fleet.TraceKey(to.ID, path, u.Hash)]
 	}
 	to.tables.Unfinished.Put(path, work)
 	return nil
+}
+
+func (s *Stage) takeUploadToFirst(to side, path string, u rows.Upload) (landed bool, _ error) {
+	audit, err := s.first.publisher.Examine(pushOf(path, u))
+	if landed = audit != nil && audit.Landed != nil; !landed || u.Then == nil {
+		return landed, err
+	}
+	if audit.Landed.Hash == u.Then.Hash {
+		u.Then.First = placeOf(audit.Landed.File)
+	}
+	return true, s.advance(to, path, *u.Then, to.Agree)
 }
 
 type baseSetter func(path string, entry *rows.Entry, content []byte)
@@ -156,72 +167,4 @@ func (s *Stage) keepSpellings(p *draft.Plan, to side) error {
 		}
 	}
 	return nil
-}
-
-// auditInherited audits the last active node's uploads. A path waits until that is done.
-func (s *Stage) auditInherited(p *draft.Plan, to side) error {
-	for _, path := range to.tables.Unfinished.Keys() {
-		work, _ := to.tables.Unfinished.Get(path)
-		for i := range work.Uploads {
-			u := &work.Uploads[i]
-			if !u.Inherited {
-				continue
-			}
-			to.KeepPending(path)
-			err := journal.ErrOffline
-			if !p.DryRun && !to.Unknown(path) {
-				err = s.audit(to, path, u)
-			}
-			if err != nil {
-				p.Blocked[path] = true
-				p.Outcome.Pending.Add(path, decide.Pushed)
-				if err = p.Isolate(path, err); err != nil {
-					return err
-				}
-				break
-			}
-			s.putUnfinished(to, path, rows.Unfinished{}, work)
-		}
-	}
-	return nil
-}
-
-// audit differs from that of a node's own upload, whose content the folder has: here it may be in no folder that is alive.
-func (s *Stage) audit(to side, path string, u *rows.Upload) error {
-	found, err := s.examine(to, path, *u)
-	if err != nil {
-		return err
-	}
-	if found.Landed && u.Then != nil {
-		if err := s.advance(to, path, *u.Then, to.SetBase); err != nil {
-			return err
-		}
-	} else if u.Then != nil && u.Then.Hash == u.Hash {
-		to.publisher.ExpectLate(pushOf(path, *u))
-	}
-	for _, edit := range found.Overwritten {
-		s.in.Rescues.Add(path, rows.Rescue{Base: found.Start, Edit: edit})
-	}
-	u.Inherited, u.Trace, u.Then, u.Overwrote = false, nil, nil, len(found.Overwritten) > 0
-	return nil
-}
-
-func (s *Stage) examine(to side, path string, u rows.Upload) (found fleet.Audit, err error) {
-	if current := to.Current(path); u.Trace != nil && current != nil {
-		return to.Audit(current.File, u.Trace)
-	}
-	push := pushOf(path, u)
-	audit, err := to.publisher.Examine(push)
-	if err != nil || audit == nil {
-		return found, err
-	}
-	if found.Landed, found.Overwritten = audit.Landed != nil, audit.Replaced; found.Landed && u.Then != nil && u.Then.Hash == u.Hash {
-		u.Then.Bridged = placeOf(audit.Landed.File)
-	}
-	if len(found.Overwritten) > 0 {
-		if _, found.Start, err = to.Download(*push.Old); errors.Is(err, backends.ErrStale) {
-			err = nil // the edit is then a conflict
-		}
-	}
-	return found, err
 }

@@ -1,0 +1,103 @@
+package handover
+
+import (
+	"errors"
+
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/base/digest"
+	"github.com/wikisync/wikisync/internal/base/fleet"
+	"github.com/wikisync/wikisync/internal/store/rows"
+	"github.com/wikisync/wikisync/syncer/internal/decide"
+	"github.com/wikisync/wikisync/syncer/internal/draft"
+	"github.com/wikisync/wikisync/syncer/internal/journal"
+)
+
+// This file audits the uploads of an earlier term. Unlike a node's own, their content may be in no folder that is alive.
+
+// inherited names one such upload.
+type inherited struct {
+	remoteID, path string
+	hash           digest.Hash
+}
+
+// auditInherited makes a path wait until its uploads are audited.
+func (s *Stage) auditInherited(p *draft.Plan, to side) error {
+	for _, path := range to.tables.Unfinished.Keys() {
+		work, _ := to.tables.Unfinished.Get(path)
+		for i := len(work.Uploads) - 1; i >= 0; i-- {
+			u := &work.Uploads[i]
+			if !u.Inherited {
+				continue
+			}
+			to.KeepPending(path)
+			landed, err := s.audit(p, to, path, u)
+			if err != nil {
+				p.Blocked[path] = true
+				p.Outcome.Pending.Add(path, decide.Pushed)
+				if err = p.Isolate(path, err); err != nil {
+					return err
+				}
+				break
+			}
+			// People may have built on what it brought back, which must not be rescued a second time.
+			for j := 0; j < i && landed && u.Restores; j++ {
+				work.Uploads[j].Inherited, work.Uploads[j].Overwrote = false, false
+			}
+			s.putUnfinished(to, path, rows.Unfinished{}, work)
+		}
+	}
+	return nil
+}
+
+// audit takes two passes if u overwrote an edit: that can be merged only into a file that has taken in what it was made from.
+func (s *Stage) audit(p *draft.Plan, to side, path string, u *rows.Upload) (landed bool, err error) {
+	if p.DryRun || to.Unknown(path) {
+		return false, journal.ErrOffline
+	}
+	key := inherited{to.ID, path, u.Hash}
+	found, isSecond := s.audits[key]
+	if !isSecond {
+		if found, err = s.examine(to, path, *u); err != nil {
+			return false, err
+		}
+		if found.Landed && u.Then != nil {
+			if current := to.Current(path); u.Then.Bridged.Rev == "" && current != nil {
+				u.Then.Bridged = laterPlace(current)
+			}
+			if err := s.advance(to, path, *u.Then, to.SetBase); err != nil {
+				return false, err
+			}
+		} else if u.Then != nil && u.Then.Hash == u.Hash {
+			to.publisher.ExpectLate(pushOf(path, *u))
+		}
+		if u.Then = nil; len(found.Overwritten) > 0 {
+			s.audits[key], p.Outcome.Again = found, true
+			return found.Landed, nil
+		}
+	}
+	for _, edit := range found.Overwritten {
+		s.in.Rescues.Add(path, rows.Rescue{Base: found.Start, Edit: edit, Remote: to.ID})
+	}
+	u.Inherited, u.Trace, u.Overwrote = false, nil, len(found.Overwritten) > 0
+	return found.Landed, nil
+}
+
+func (s *Stage) examine(to side, path string, u rows.Upload) (found fleet.Audit, err error) {
+	if current := to.Current(path); u.Trace != nil && current != nil {
+		return to.Audit(current.File, u.Trace)
+	}
+	push := pushOf(path, u)
+	audit, err := to.publisher.Examine(push)
+	if err != nil || audit == nil {
+		return found, err
+	}
+	if found.Landed, found.Overwritten = audit.Landed != nil, audit.Replaced; found.Landed && u.Then != nil && u.Then.Hash == u.Hash {
+		u.Then.Bridged = placeOf(audit.Landed.File)
+	}
+	if len(found.Overwritten) > 0 {
+		if _, found.Start, err = to.Download(*push.Old); errors.Is(err, backends.ErrStale) {
+			err = nil // the edit is then a conflict
+		}
+	}
+	return found, err
+}
