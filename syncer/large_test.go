@@ -222,6 +222,25 @@ func TestALargeFileThatChangesWhileItIsSentGoesWhole(t *testing.T) {
 	})
 }
 
+func TestALargeFileThatIsEditedAsItIsReplacedIsKept(t *testing.T) {
+	for _, moment := range []string{"create", "swap"} {
+		withFilm(t, func(t *testing.T, a, b *filmReplica) {
+			a.write(film, reel("theirs"))
+			a.sync()
+			b.wrap = hooked(func(op, _ string) error {
+				if op == moment && b.read(film) == reel("first") {
+					b.write(film, reel("ours!"))
+				}
+				return nil
+			})
+			b.sync("conflict " + film)
+			if b.wrap = nil; b.read(film) != reel("ours!") {
+				b.savedReel(reel("ours!"))
+			}
+		})
+	}
+}
+
 func TestALargeConflictIsSettledEitherWay(t *testing.T) {
 	for take, lost := range map[syncer.Side]string{syncer.SideLocal: "remote", syncer.SideRemote: "local"} {
 		withFilm(t, func(t *testing.T, a, b *filmReplica) {

@@ -47,7 +47,7 @@ func (r *run) newPass(to *target, request Request) *pass {
 		Brake:     r.brake.Watch(to.state, chosen.Brake),
 		Deletions: r.tombstones.Sweep(r.remotes, to.state, to.publisher.Tables, writesFolder, mode.Pushes()),
 	}
-	visits := &visit.Stage{Plan: plan, Moves: &moves.Stage{Plan: plan, Follow: chosen.FollowMoves}, BundleID: r.binding.ID}
+	visits := &visit.Stage{Plan: plan, Moves: &moves.Stage{Plan: plan, Follow: chosen.FollowMoves}, BundleID: r.binding.ID, Clashes: r.ledger.Clashes(to.state.ID)}
 	return &pass{
 		r: r, request: request, target: to, Plan: plan,
 		visits: visits, removals: removal.Stage{Stage: visits}, review: &review.Stage{Publisher: to.publisher, Tombstones: r.tombstones},
@@ -228,7 +228,7 @@ func (p *pass) candidates() []string {
 	if p.state.Filtered() {
 		paths = p.Lens().WithListings(slices.DeleteFunc(paths, p.visits.SetsAside))
 	}
-	paths = bundlepath.Sorted(paths)
+	paths = p.withoutStanding(bundlepath.Sorted(paths))
 	p.announce(paths)
 	return paths
 }
@@ -343,6 +343,9 @@ func (p *pass) send(behind bool) error {
 
 // conclude keeps what a pass that went through to its end has learnt.
 func (p *pass) conclude() {
+	if p.stands == nil {
+		p.visits.ForgetClashes()
+	}
 	if p.touchedSeen = len(p.r.tree.Touched); p.Pushes() {
 		p.publisher.Remember(p.Outcome)
 	} else if !p.state.Settings.PullOnly {

@@ -188,7 +188,12 @@ func (r *run) describe(to *target, path string) Attention {
 // attention describes all that is held on a remote, with the people on both sides. What the brake holds names them all alike.
 func (r *run) attention(to *target) (items []Attention) {
 	var brakedHere, brakedThere []string
+	items = r.standingAttention(to)
+	stood := len(items) > 0
 	for path, finding := range to.outcome.Held {
+		if stood && mayStand(finding) {
+			continue
+		}
 		item := r.describe(to, path)
 		if finding.Reason.IsConflict() || finding.Reason.IsRestorable() || finding.Reason == decide.Contested {
 			here, there := r.history.Sides(to.state, path)

@@ -59,6 +59,8 @@ type target struct {
 	outcome   *journal.Outcome
 	err       error
 	connected bool
+	// stands has the conflicts that the latest pass did not visit.
+	stands []session.Conflict
 	// halted: a person must act before anything syncs.
 	halted bool
 	// resting: it gets no pass until there is something to send it.

@@ -27,7 +27,8 @@ type Request struct {
 	// that fails, ask for its Paths again.
 	Scoped bool
 	Paths  []string
-	// Quick lets a rationed remote be polled instead of walked.
+	// Quick lets a rationed remote be polled instead of walked. With Scoped and no
+	// Paths, it also takes the folder's side of each conflict to be as it was.
 	Quick bool
 	// Bind lets the run bind a folder that has no remotes to Options.Remotes.
 	Bind bool
@@ -99,6 +100,7 @@ func (c *command) syncNow(name string, request Request, after func(*run)) error 
 		if err := cmp.Or(r.checkRequest(request), r.suppose(request.Suppose)); err != nil {
 			return err
 		}
+		generation := r.ledger.Generation()
 		err := r.reconcile(request)
 		if err == nil && !request.DryRun && !request.PushOnly && !slices.ContainsFunc(r.targets, (*target).fellShort) {
 			tookOver, err = r.fleet.CatchUp()
@@ -114,7 +116,9 @@ func (c *command) syncNow(name string, request Request, after func(*run)) error 
 			r.tellEditors()
 			err = r.finish(name, err)
 		}
-		c.report = r.findings(request.DryRun)
+		if c.report = r.findings(request.DryRun); !request.DryRun {
+			r.keepStanding(request, generation, c.report.Attention)
+		}
 		return err
 	}
 	if err := c.runUntilAnswered(!request.DryRun, work); err != nil || !tookOver {

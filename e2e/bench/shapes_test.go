@@ -67,6 +67,7 @@ func BenchmarkShapes(b *testing.B) {
 			})
 		}
 	}
+	measureLargeFile(b, 100)
 }
 
 func BenchmarkHistory(b *testing.B) {

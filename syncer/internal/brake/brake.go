@@ -25,11 +25,13 @@ type Brake struct {
 	journal *journal.Journal
 	remotes *remote.Set
 	history *history.Book
+	// lastLoss is the latest path that was found to lack its text, meant or not.
+	lastLoss string
 }
 
 // New reads the losses from the ledger.
 func New(book *ledger.Ledger, j *journal.Journal, remotes *remote.Set, edits *history.Book) *Brake {
-	return &Brake{book, j, remotes, edits}
+	return &Brake{ledger: book, journal: j, remotes: remotes, history: edits}
 }
 
 // isMeant reports whether a side's change from base to content is exempt, whatever it loses. Every exemption is here.
@@ -59,8 +61,11 @@ func (b *Brake) lostText(on *remote.State, path string, base, content digest.Has
 		return false, nil
 	}
 	now, err := read()
-	lost := err == nil && decide.LostText(before, now) && !b.remotes.File(path).IsListing(before) && !b.isMeant(on, path, base, content, len(now))
-	return lost, err
+	if err != nil || !decide.LostText(before, now) {
+		return false, err
+	}
+	b.lastLoss = path
+	return !b.remotes.File(path).IsListing(before) && !b.isMeant(on, path, base, content, len(now)), nil
 }
 
 // heldPaths returns those that are held for some remote.

@@ -50,6 +50,12 @@ func (b *Brake) Watch(on *remote.State, limit int) *Watch {
 // IsOn reports whether the setting lets it hold anything.
 func (w *Watch) IsOn() bool { return w.limit != 0 }
 
+// SawLoss reports whether the path just screened has lost its text, so that the next Screen of the same sides may differ.
+func (w *Watch) SawLoss(path string) bool { return w.lastLoss == path }
+
+// Remembers reports whether an earlier loss at path needs its Screen.
+func (w *Watch) Remembers(path string) bool { return w.remembers && w.ledger.Losses.Has(path) }
+
 // Screen stops a path that must wait for Decide, or that is held; err is then the finding.
 func (w *Watch) Screen(v *remote.View, f decide.Facts, verdict decide.Verdict) (stop bool, err error) {
 	if w.limit == 0 {

@@ -246,7 +246,7 @@ func (s *Stage) readLocal(v *remote.View) []byte {
 func (s *Stage) readRemote(v *remote.View) []byte {
 	content := v.Downloaded
 	if content == nil {
-		content, _ = s.Remote.Content(v.Remote) // its visit meets the same fault
+		content, _ = s.Remote.ContentForBase(v.Remote) // its visit meets the same fault
 	}
 	return content
 }

@@ -28,7 +28,8 @@ type Peer struct {
 	Connection *remote.Connection
 	Refused    *publish.Memory
 	// Outcome is that of the latest pass that was not left.
-	Outcome *journal.Outcome
+	Outcome  *journal.Outcome
+	Standing Standing
 	// Resumable: the ledger has this command's listing, so a further run need not list again.
 	Resumable bool
 	Backoff   remote.Backoff
@@ -249,7 +250,7 @@ func (p *Peer) disconnect() (err error) {
 	if p.Connection != nil {
 		err = p.Connection.Close()
 	}
-	p.Connection, p.Resumable = nil, false
+	p.Connection, p.Resumable, p.Standing = nil, false, Standing{}
 	return err
 }
 

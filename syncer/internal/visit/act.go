@@ -164,7 +164,7 @@ func (s *Stage) merge(v *remote.View, f decide.Facts) error {
 	if binary, err := s.areBinary(v, f); err != nil {
 		return err
 	} else if binary {
-		return s.conflict(v, "")
+		return s.clash(v, f, "")
 	}
 	theirs, err := s.Remote.RemoteContent(v)
 	if err != nil {
@@ -198,10 +198,7 @@ func (s *Stage) merge(v *remote.View, f decide.Facts) error {
 	if strays := pushOnly && !bytes.Equal(merged, ours); ok && strays && s.mergesOnRemote(v, file, ours) {
 		return s.keepStrayEntries(v, merged, theirs)
 	} else if !ok || strays {
-		if base != nil && !s.Remote.KeepsBase(v.Path) { // so that the conflict can be shown offline
-			s.Remote.SetBase(v.Path, v.Base, base)
-		}
-		return s.conflict(v, file.Clash(base, ours, theirs))
+		return s.failedMerge(v, f, base, file.Clash(base, ours, theirs))
 	}
 	if s.Remote.SetConflict(v.Path, false); pushOnly {
 		return s.uploadOver(v)
@@ -223,19 +220,25 @@ func (s *Stage) merge(v *remote.View, f decide.Facts) error {
 }
 
 func (s *Stage) conflict(v *remote.View, detail string) error {
-	reason := decide.Conflict
 	switch {
 	case v.Base == nil && s.AdoptRemote:
 		return s.pull(v)
 	case v.Base == nil && s.AdoptLocal:
 		return s.uploadOver(v)
-	case v.Base == nil:
-		reason = decide.NoAncestor
 	case s.Adopts():
 		s.Notes.Add("--adopt settles only files with no common history; settle the others with wikisync resolve")
 	}
 	s.Remote.StoreCurrent(v)
-	if s.Remote.SetConflict(v.Path, true); s.Remote.Settings.PushOnly {
+	s.Remote.SetConflict(v.Path, true)
+	return s.conflictFinding(v, detail)
+}
+
+func (s *Stage) conflictFinding(v *remote.View, detail string) error {
+	reason := decide.Conflict
+	if v.Base == nil {
+		reason = decide.NoAncestor
+	}
+	if s.Remote.Settings.PushOnly {
 		return decide.Finding{Reason: reason, Detail: "nothing is merged in from a remote with direction=push"}
 	}
 	return decide.Finding{Reason: reason, Detail: detail}

@@ -10,6 +10,7 @@ import (
 	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/format/deletion"
 	"github.com/wikisync/wikisync/internal/store/rows"
+	"github.com/wikisync/wikisync/internal/store/table"
 	"github.com/wikisync/wikisync/syncer/internal/decide"
 	"github.com/wikisync/wikisync/syncer/internal/draft"
 	"github.com/wikisync/wikisync/syncer/internal/journal"
@@ -28,6 +29,8 @@ type Stage struct {
 	Moves *moves.Stage
 	// BundleID marks the folder's own plans and records.
 	BundleID string
+	// Clashes has what the open conflicts depend on.
+	Clashes table.Table[[]byte]
 
 	// writes wait to be installed as one chunk.
 	writes     []*local.Write
@@ -104,8 +107,15 @@ func (s *Stage) Visit(path string) error {
 		return err
 	}
 	s.History.Notice(v.Local)
-	facts, err := s.gatherFacts(v, row)
-	if err != nil {
+	facts := s.factsOf(v)
+	if row.Conflict && decide.Classify(facts) == decide.Merge && !s.Brake.Remembers(path) {
+		if detail, known := s.knownClash(v, row.Approved); known {
+			s.Advance()
+			s.Remote.Release(path)
+			return s.conflictFinding(v, detail)
+		}
+	}
+	if facts, err = s.withEmptied(v, row, facts); err != nil {
 		return err
 	}
 	verdict := decide.Classify(facts)
@@ -199,10 +209,15 @@ func (s *Stage) downloadsNew(path string) bool {
 	return s.Pulls()
 }
 
-func (s *Stage) gatherFacts(v *remote.View, row rows.Open) (decide.Facts, error) {
+func (s *Stage) factsOf(v *remote.View) decide.Facts {
 	f := decide.Facts{Local: s.Remote.LocalSide(v.Local, v.Base), Remote: remote.SideOf(v.Remote), Base: remote.SideOf(v.Base)}
 	f.LocalDeleted, f.RemoteDeleted = s.Tombstones.DeletedCopies(v)
 	f.RemoteDeleted = f.RemoteDeleted && s.Tombstones.Source(v.Path) != s.Remote.Name // who deleted it there may bring it back
+	return f
+}
+
+// withEmptied adds the facts for which the folder's file must be read.
+func (s *Stage) withEmptied(v *remote.View, row rows.Open, f decide.Facts) (decide.Facts, error) {
 	edited := !f.Local.Absent() && !f.Base.Absent() && f.Local.Hash != f.Base.Hash
 	// A concept is neither blank nor a log, so it need not be read again.
 	if !edited || f.Local == f.Remote || row.Approved == f.Local.Hash || v.Local.Concept {
