@@ -116,7 +116,7 @@ func (x *sending) keepMergeable(w *wish) error {
 		return err
 	}
 	if _, clean := diff3.Merge(string(fork.Content), string(now.Content), string(w.row.Base.Content)); !clean {
-		w.target = &found.Text
+		w.target, w.onlyMerges = &found.Text, true
 	}
 	return nil
 }

@@ -26,6 +26,8 @@ type wish struct {
 	warrant *deletion.Warrant
 	// target is what the branch is to have, if that is a change.
 	target *rows.Text
+	// onlyMerges: the branch has the change, and target is that merged with main's.
+	onlyMerges bool
 }
 
 func (w *wish) withdraws() bool { return w.upload == nil && w.warrant == nil }

@@ -19,7 +19,10 @@ import (
 // push sends the targets, having first committed what it is about to do.
 func (x *sending) push() error {
 	wishes := slices.DeleteFunc(slices.Clone(x.wishes), func(w *wish) bool { return w.target == nil })
-	wishes, err := x.withoutUnseen(wishes)
+	wishes, err := x.withoutFutileMerges(wishes)
+	if err == nil {
+		wishes, err = x.withoutUnseen(wishes)
+	}
 	if err != nil || len(wishes) == 0 {
 		return err
 	}
@@ -65,6 +68,19 @@ func (x *sending) push() error {
 	}
 	x.Remote.UpdateHead(func(head *rows.Head) { head.ReviewLink = cmp.Or(receipt.Link, head.ReviewLink) })
 	return err
+}
+
+// withoutFutileMerges keeps back, while the branch can take no merge of main, the listings that are sent only
+// for the sake of one. The branch would start where it did, so every run would merge and send them again.
+func (x *sending) withoutFutileMerges(wishes []*wish) ([]*wish, error) {
+	onlyMerges := func(w *wish) bool { return w.onlyMerges }
+	if !slices.ContainsFunc(wishes, onlyMerges) {
+		return wishes, nil
+	}
+	if _, whole, err := x.mergeOfMain(wishes); whole || err != nil {
+		return wishes, err
+	}
+	return slices.DeleteFunc(wishes, onlyMerges), nil
 }
 
 // withoutUnseen keeps back, while the branch can take no merge of main, the pages that go back to a text
