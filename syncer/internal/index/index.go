@@ -27,11 +27,18 @@ type Indexer struct {
 	remotes    *remote.Set
 	tombstones *tombstone.Book
 	correct    Cache
+	// lostLedger: the folder is bound and has no ledger, so it has synced before, though every remote seems new.
+	lostLedger bool
 }
 
 // New reads the owed repairs from the ledger.
 func New(ctx context.Context, book *ledger.Ledger, j *journal.Journal, remotes *remote.Set, tombstones *tombstone.Book, correct Cache) *Indexer {
-	return &Indexer{ctx: ctx, ledger: book, journal: j, tree: remotes.Tree, remotes: remotes, tombstones: tombstones, correct: correct}
+	x := &Indexer{ctx: ctx, ledger: book, journal: j, tree: remotes.Tree, remotes: remotes, tombstones: tombstones, correct: correct}
+	if book.WasCreated() {
+		_, unbound := x.tree.Disk().Lstat(bundlepath.BindingFile)
+		x.lostLedger = unbound == nil
+	}
+	return x
 }
 
 // Owe notes, before the base of path changes, that the indexes above it must
@@ -48,7 +55,9 @@ func (x *Indexer) OweForRemoteChange(on *remote.State, v *remote.View) {
 	pageGone := v.Remote == nil && !v.Local.Present && bundlepath.IsMarkdown(v.Path)
 	indexBack := bundlepath.IsIndex(v.Path) && !v.Local.Present && x.tombstones.Names(v.Path)
 	matters := pageGone || indexBack || v.Local.Concept || isConcept(v.Remote) || isConcept(v.Base)
-	if matters && !on.Joining && !on.Settings.AcceptDeletions && !on.Settings.PullOnly && (v.Remote != nil || !x.IsReviewed(v.Path)) {
+	// A folder that joins takes the indexes as it finds them. To one that has only lost its ledger, a page that it lacks is news.
+	asFound := on.Joining && (!x.lostLedger || v.Local.Present)
+	if matters && !asFound && !on.Settings.AcceptDeletions && !on.Settings.PullOnly && (v.Remote != nil || !x.IsReviewed(v.Path)) {
 		x.Owe(on, v.Path)
 	}
 }
