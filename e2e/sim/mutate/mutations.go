@@ -8,7 +8,7 @@ const stages = "syncer/internal/"
 func mutations() []mutation {
 	return []mutation{
 		{"drive-history-check", "lost", stages + "publish/audit.go", "if ours > 0 {", "if false {"},
-		{"intent-before-upload", "lost", stages + "publish/audit.go", "unseenEdits := s.mayHaveReplacedAnEdit(intent)", "unseenEdits := false"},
+		{"intent-before-upload", "lost", stages + "publish/audit.go", "unseenEdits := p.mayHaveReplacedAnEdit(intent)", "unseenEdits := false"},
 		{"flush-before-ledger", "lost", stages + "journal/journal.go", "j.err = j.folder.Flush()", "j.err = nil"},
 		{"flush-before-publish", "lost", stages + "publish/publish.go", "s.Remotes.Tree.MarkForFlush(u.Local)", ""},
 		{"late-edit-rescue", "lost", stages + "rescue/rescue.go", "q.Add(edit.Path, rows.Rescue{Base: edit.Base, Edit: edit.Content, Local: true})", ""},
@@ -22,9 +22,9 @@ func mutations() []mutation {
 		{"log-union", "lost", "conflict/log.go", "unionEntries(x.Entries, y.Entries)", "x.Entries"},
 		{"both-sides-sentences", "lost", "internal/format/prose/merge.go", "return merged.text, true", "return pages[1].text, true"},
 		{"log-entry-once", "multiplied", stages + "tombstone/log.go", "bytes.Contains(log, []byte(task.ID))", "bytes.Contains(log, []byte{0})"},
-		{"index-repair", "index", stages + "visit/act.go", "s.Indexer.OweForRemoteChange(s.Remote, v)\n\tw :=", "w :="},
+		{"index-repair", "index", stages + "visit/act.go", "decide.Action) {\n\ts.Indexer.OweForRemoteChange(s.Remote, v)\n", "decide.Action) {\n"},
 		{"settle", "restless", stages + "journal/changes.go", "len(changes) > 0 {", "true {"},
-		{"audit-refused", "lost", stages + "publish/audit.go", "&& s.Remote.Head().GaveHistory {", "&& false {"},
+		{"audit-refused", "lost", stages + "publish/audit.go", "&& p.Remote.Head().GaveHistory {", "&& false {"},
 		{"slots-outlive-ledger", "lost", stages + "local/slots.go", "if t.ledger.IsNew() {", "if false {"},
 		{"carry-edit", "lost", stages + "moves/carry.go", "\t\t\ts.queue(e)\n", ""},
 		{"new-path-first", "deleted", "syncer/internal/moves/order.go", "= !s.hasLanded(move.To) ||", "="},
