@@ -34,9 +34,9 @@ Recommends: ca-certificates, openssh-client
 Suggests: git
 Section: net
 Priority: optional
-Description: two-way sync of Markdown wikis with Git and Feishu Drive
+Description: two-way sync of Markdown wikis with Git and Feishu
  wikisync keeps folders of Markdown in sync with a Git branch, a Feishu Drive
- folder, or both. It merges edits, never force-pushes, and deletes only
+ folder or a Feishu Wiki. It merges edits, never force-pushes, and deletes only
  through a reviewed plan. This package has the program and a systemd service.
 EOF
 find lib usr -type f | sort | xargs md5sum >DEBIAN/md5sums

@@ -137,7 +137,7 @@ func (m *Member) Start() {
 	testkit.Must(m.cluster.t, err)
 	defer log.Close()
 	m.process = exec.Command("etcd", m.args...)
-	m.process.Stderr, m.process.Env = log, []string{"ETCD_UNSUPPORTED_ARCH=arm64"}
+	m.process.Stderr, m.process.Env = log, []string{} // no ETCD_ variable of the user's
 	testkit.Must(m.cluster.t, m.process.Start())
 }
 
