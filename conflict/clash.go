@@ -2,6 +2,7 @@ package conflict
 
 import (
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/format/diff3"
 	"github.com/wikisync/wikisync/internal/format/okf"
 	"github.com/wikisync/wikisync/internal/format/prose"
 )
@@ -29,12 +30,17 @@ func isEditedPage(path string, base, local, remote []byte) bool {
 }
 
 // Narrow gives each side of a conflict those changes of the other that merge, so that a person is
-// left with what clashes. It knows the keys and paragraphs of a page, and leaves other files as they are.
+// left with what clashes. A page is narrowed by key and by sentence, and other text by line.
+// With a nil base, only the keys of a page are.
 func (r Rules) Narrow(path string, base, local, remote []byte) (ours, theirs []byte) {
-	if !isEditedPage(path, base, local, remote) || okf.IsUTF8(local) != okf.IsUTF8(remote) {
+	if local == nil || remote == nil || okf.IsBinary(base) || okf.IsBinary(local) || okf.IsBinary(remote) || okf.IsUTF8(local) != okf.IsUTF8(remote) {
 		return local, remote
 	}
-	x, y := r.narrowPage(okf.Plain(string(base)), okf.Plain(string(local)), okf.Plain(string(remote)))
+	narrow := diff3.Narrow
+	if bundlepath.IsMarkdown(path) {
+		narrow = r.narrowPage
+	}
+	x, y := narrow(okf.Plain(string(base)), okf.Plain(string(local)), okf.Plain(string(remote)))
 	if x == y { // so they conflict for another reason
 		return local, remote
 	}
@@ -50,6 +56,9 @@ func savedAs(original []byte, plain string) []byte {
 
 func (r Rules) narrowPage(base, x, y string) (string, string) {
 	basePage, xPage, yPage := parsePage(base), parsePage(x), parsePage(y)
+	if basePage == nil && okf.HeadOf([]byte(base)).Length == 0 {
+		basePage = &okf.Page{Body: base}
+	}
 	if basePage == nil || xPage == nil || yPage == nil {
 		return r.narrowText(r.settleKeys(base, x, y))
 	}
@@ -94,8 +103,10 @@ func withValuesOf(from, page *okf.Page, keys []string) *okf.Page {
 func (r Rules) narrowText(base, x, y string) (string, string) {
 	if merged, ok := r.mergeText(base, x, y); ok {
 		return merged, merged
-	} else if r.ByLine {
+	} else if base == "" { // no common text: nothing can be told to merge
 		return x, y
+	} else if r.ByLine {
+		return diff3.Narrow(base, x, y)
 	}
 	return prose.Narrow(base, x, y)
 }

@@ -5,10 +5,12 @@ package conflict
 import (
 	"bytes"
 	"cmp"
+	"unicode/utf8"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/format/diff3"
 	"github.com/wikisync/wikisync/internal/format/okf"
+	"github.com/wikisync/wikisync/internal/format/sound"
 )
 
 // Rules say how finely a page merges. The zero value is the default.
@@ -53,10 +55,19 @@ func (r Rules) MergePage(base, local, remote []byte) (merged []byte, ok bool) {
 // mergeSoundly makes a conflict of a merge that breaks the encoding or structure of the file with that name.
 func mergeSoundly(name string, merge func(base, x, y string) (string, bool), base, local, remote []byte) ([]byte, bool) {
 	merged, ok := mergeWith(merge, base, local, remote)
-	if !ok || mixesEncodings(merged, local, remote) || breaks(name, merged, local, remote) {
+	if !ok || mixesEncodings(merged, local, remote) || sound.Breaks(name, merged, local, remote) {
 		return nil, false
 	}
 	return merged, true
+}
+
+// mixesEncodings reports whether merged joins a side in UTF-8 with bytes in another encoding. ASCII fits any.
+func mixesEncodings(merged, local, remote []byte) bool {
+	if utf8.Valid(merged) || bytes.Equal(merged, local) || bytes.Equal(merged, remote) {
+		return false
+	}
+	needsUTF8 := func(side []byte) bool { return utf8.Valid(side) && utf8.RuneCount(side) < len(side) }
+	return needsUTF8(local) || needsUTF8(remote)
 }
 
 // Emptied reports whether a file has lost so much since base that the change amounts to a deletion.

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/wikisync/wikisync/internal/format/okf"
+	"github.com/wikisync/wikisync/internal/format/sound"
 )
 
 // foreignPage is a page with TOML or JSON frontmatter. That merges by line, so only the lines of its keys are found.
@@ -32,7 +33,7 @@ var (
 func parseForeign(text string) foreignPage {
 	page := foreignPage{lines: okf.Lines(text), fields: map[string]foreignField{}}
 	head := okf.HeadOf([]byte(text))
-	if head.Syntax == okf.YAML || head.Length > okf.MaxFrontmatterBytes || gradeFrontmatter([]byte(text)) != sound {
+	if head.Syntax == okf.YAML || head.Length > okf.MaxFrontmatterBytes || !sound.Frontmatter([]byte(text)) {
 		return page
 	}
 	table, inString := "", false

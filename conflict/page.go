@@ -10,6 +10,7 @@ import (
 	"github.com/wikisync/wikisync/internal/format/diff3"
 	"github.com/wikisync/wikisync/internal/format/okf"
 	"github.com/wikisync/wikisync/internal/format/prose"
+	"github.com/wikisync/wikisync/internal/format/sound"
 )
 
 // mergePage merges frontmatter by key, and the body as text. A page whose
@@ -184,7 +185,7 @@ func mergeHead(base, x, y string) string {
 			return string(merged)
 		}
 	}
-	if merged, ok := diff3.Merge(base, x, y); ok && gradeFrontmatter([]byte(merged)) == sound {
+	if merged, ok := diff3.Merge(base, x, y); ok && sound.Frontmatter([]byte(merged)) {
 		return merged
 	}
 	return min(x, y)

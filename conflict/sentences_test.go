@@ -228,4 +228,14 @@ func TestNarrowLeavesOnlyWhatClashes(t *testing.T) {
 	if ours, _ = (Rules{ByLine: true}).Narrow("a.md", base, local, remote); string(ours) != string(page("b", "Bob", "20", "Ann", "2")) {
 		t.Errorf("by line, got %q", ours)
 	}
+	for path, c := range map[string][5]string{ // base, the sides, and what they become
+		"sentences.md": {"It is 1. Ask Ann. Go on.\n", "It is 2. Ask Bob. Go on.\n", "It is 1. Ask Cy. Stop now.\n", "It is 2. Ask Bob. Stop now.\n", "It is 2. Ask Cy. Stop now.\n"},
+		"中文.md":        {"十天。找小安。\n", "五天。找小波。\n", "十天。找小陈。\n", "五天。找小波。\n", "五天。找小陈。\n"},
+		"items.md":     {"- a one\n- b two\n", "- a uno\n- b dos\n", "- a one\n- b zwei\n", "- a uno\n- b dos\n", "- a uno\n- b zwei\n"},
+		"lines.txt":    {"a\n-\nb\n", "A\n-\nx\n", "a\n-\ny\n", "A\n-\nx\n", "A\n-\ny\n"},
+	} {
+		if ours, theirs := (Rules{}).Narrow(path, []byte(c[0]), []byte(c[1]), []byte(c[2])); string(ours) != c[3] || string(theirs) != c[4] {
+			t.Errorf("%s: got %q and %q", path, ours, theirs)
+		}
+	}
 }

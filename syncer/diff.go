@@ -1,6 +1,7 @@
 package syncer
 
 import (
+	"bytes"
 	"context"
 	"maps"
 	"slices"
@@ -24,7 +25,21 @@ type Difference struct {
 
 // Narrowed returns the two sides, each with those changes of the other that merge. What then differs is for a person to settle.
 func (d Difference) Narrowed() (local, remote []byte) {
-	return d.file.Narrow(d.Base, d.Local, d.Remote)
+	return d.rules().Narrow(d.Base, d.Local, d.Remote)
+}
+
+// Merged returns what a run would make of these three sides of the file, or false if they conflict.
+func (d Difference) Merged() (merged []byte, ok bool) {
+	if d.file.Unmergeable && !bytes.Equal(d.Base, d.Remote) {
+		return nil, false
+	}
+	return d.rules().Merge(d.Base, d.Local, d.Remote)
+}
+
+func (d Difference) rules() decide.File {
+	file := d.file
+	file.Path = d.Path
+	return file
 }
 
 // Diff calls show for each pending change, conflict and hold at or beneath
@@ -85,7 +100,7 @@ func (r *run) showDifference(p *pass, path string, action decide.Action, show fu
 		return err
 	}
 	d.Action, d.Kind = Action(action), r.describe(p.target, path).Kind
-	if d.Kind == KindConflict {
+	if d.Kind != "" {
 		d.file = r.remotes.File(path)
 		d.file.Unmergeable = r.tree.NeverMerges(path)
 	}

@@ -79,7 +79,7 @@ func (b *Bundle) ResolveHeld(ctx context.Context, take Side) (resolved []string,
 		return nil, fault.New(fault.Usage, "say which side of the held files stands").WithHint("use --take local or --take remote")
 	}
 	return b.mend(ctx, boundFolder, "resolve", func(r *run) error {
-		survey, err := r.surveyFor(Request{})
+		survey, err := r.surveyHolds()
 		if err != nil {
 			return err
 		}

@@ -24,6 +24,7 @@ type browser struct {
 	process *exec.Cmd
 	profile string
 	in      *os.File
+	idle    chan *tab
 
 	mu      sync.Mutex
 	lastID  int
@@ -67,12 +68,14 @@ func startBrowser(program string) (*browser, error) {
 	defer replies.Close()
 	process := exec.Command(program, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
 		"--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--hide-scrollbars", "--remote-debugging-pipe", "--no-proxy-server",
+		"--disable-extensions", "--disable-component-extensions-with-background-pages", "--disable-smooth-scrolling",
+		"--disable-features=BackForwardCache,SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,Translate,OptimizationHints",
 		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--user-data-dir="+profile)
 	if os.Geteuid() == 0 {
 		process.Args = append(process.Args, "--no-sandbox") // it will not start as root otherwise
 	}
 	process.ExtraFiles, process.SysProcAttr = []*os.File{commands, replies}, &syscall.SysProcAttr{Setpgid: true}
-	b := &browser{process: process, profile: profile, in: in, waiting: map[int]chan message{}, complaints: map[string][]string{}}
+	b := &browser{process: process, profile: profile, in: in, idle: make(chan *tab, 100), waiting: map[int]chan message{}, complaints: map[string][]string{}}
 	go b.read(out)
 	return b, process.Start()
 }
@@ -163,34 +166,82 @@ func inParallel(t *testing.T) {
 
 // tab is a window with storage and downloads of its own.
 type tab struct {
-	t                  *testing.T
-	browser            *browser
-	session, downloads string
+	t                                      *testing.T
+	browser                                *browser
+	context, session, languages, downloads string
 }
 
+// newTab hands out a blank tab. It is one that an earlier test has left, if there is any, since a window costs more than most tests.
 func newTab(t *testing.T, languages string) *tab {
 	b := useBrowser(t)
-	var made struct{ BrowserContextID, TargetID, SessionID string }
-	p := &tab{t: t, browser: b, downloads: t.TempDir()}
-	testkit.Must(t, b.call("", "Target.createBrowserContext", args{}, &made))
-	testkit.Must(t, b.call("", "Browser.setDownloadBehavior", args{"behavior": "allow", "browserContextId": made.BrowserContextID, "downloadPath": p.downloads}, nil))
-	testkit.Must(t, b.call("", "Target.createTarget", args{"url": "about:blank", "browserContextId": made.BrowserContextID}, &made))
-	testkit.Must(t, b.call("", "Target.attachToTarget", args{"targetId": made.TargetID, "flatten": true}, &made))
-	p.session = made.SessionID
-	p.do("Runtime.enable", args{})
-	p.do("Log.enable", args{})
-	p.do("Emulation.setFocusEmulationEnabled", args{"enabled": true})
-	p.do("Emulation.setUserAgentOverride", args{"userAgent": "wikisync tests", "acceptLanguage": languages})
-	p.resize(1100, 800)
-	t.Cleanup(func() {
-		_ = b.call("", "Target.disposeBrowserContext", args{"browserContextId": made.BrowserContextID}, nil)
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		for _, complaint := range b.complaints[p.session] {
-			t.Errorf("the browser complained: %s", complaint)
-		}
-	})
+	p := &tab{t: t, browser: b, languages: languages, downloads: t.TempDir()}
+	select {
+	case left := <-b.idle:
+		p.context, p.session = left.context, left.session
+	default:
+		var made struct{ BrowserContextID string }
+		testkit.Must(t, b.call("", "Target.createBrowserContext", args{}, &made))
+		p.context = made.BrowserContextID
+		p.attach()
+	}
+	testkit.Must(t, b.call("", "Browser.setDownloadBehavior", args{"behavior": "allow", "browserContextId": p.context, "downloadPath": p.downloads}, nil))
+	p.prepare()
+	t.Cleanup(p.release)
 	return p
+}
+
+func (p *tab) release() {
+	p.reportComplaints()
+	const forget = "import(new URL('page/assets/drafts.js', location)).then(({drafts}) => (drafts.clear(), localStorage.clear(), sessionStorage.clear(), true))"
+	if p.t.Failed() || p.eval(forget) != "true" {
+		_ = p.browser.call("", "Target.disposeBrowserContext", args{"browserContextId": p.context}, nil)
+		return
+	}
+	p.eval("location.replace('about:blank')")
+	p.until("location.href === 'about:blank'")
+	p.browser.idle <- p
+}
+
+func (p *tab) reportComplaints() {
+	p.browser.mu.Lock()
+	defer p.browser.mu.Unlock()
+	for _, complaint := range p.browser.complaints[p.session] {
+		p.t.Errorf("the browser complained: %s", complaint)
+	}
+}
+
+// pollSooner shortens the page's wait between polls, and no other.
+const pollSooner = "{ const later = setTimeout; window.setTimeout = (work, ms) => later(work, work.name === 'poll' ? 250 : ms) }"
+
+// attach opens a tab in p's window, and makes p stand for it.
+func (p *tab) attach() (target string) {
+	var made struct{ TargetID, SessionID string }
+	testkit.Must(p.t, p.browser.call("", "Target.createTarget", args{"url": "about:blank", "browserContextId": p.context}, &made))
+	testkit.Must(p.t, p.browser.call("", "Target.attachToTarget", args{"targetId": made.TargetID, "flatten": true}, &made))
+	p.session = made.SessionID
+	for _, domain := range []string{"Runtime", "Log", "Page"} {
+		p.do(domain+".enable", args{})
+	}
+	p.do("Page.addScriptToEvaluateOnNewDocument", args{"source": pollSooner})
+	p.do("Emulation.setFocusEmulationEnabled", args{"enabled": true})
+	return made.TargetID
+}
+
+func (p *tab) prepare() {
+	p.do("Emulation.setUserAgentOverride", args{"userAgent": "wikisync tests", "acceptLanguage": p.languages})
+	p.resize(1100, 800)
+}
+
+// beside opens another tab in the same window.
+func (p *tab) beside() *tab {
+	next := *p
+	target := next.attach()
+	next.prepare()
+	p.t.Cleanup(func() {
+		next.reportComplaints()
+		_ = p.browser.call("", "Target.closeTarget", args{"targetId": target}, nil)
+	})
+	return &next
 }
 
 func (p *tab) do(method string, params args) {
@@ -201,7 +252,11 @@ func (p *tab) do(method string, params args) {
 func (p *tab) open(url string) { p.do("Page.navigate", args{"url": url}) }
 
 func (p *tab) resize(width, height int) {
-	p.do("Emulation.setDeviceMetricsOverride", args{"width": width, "height": height, "deviceScaleFactor": 1.5, "mobile": false})
+	scale := 1.0
+	if *screenshots != "" {
+		scale = 1.5
+	}
+	p.do("Emulation.setDeviceMetricsOverride", args{"width": width, "height": height, "deviceScaleFactor": scale, "mobile": false})
 }
 
 // eval returns an expression's value as a string, or why it has none. Each %s in it is a quoted value.
@@ -235,10 +290,21 @@ func (p *tab) sees(texts ...string) {
 	p.until("%s.every(text => document.body.innerText.includes(text))", texts)
 }
 
+// says waits for a notice with those texts.
+func (p *tab) says(texts ...string) {
+	p.t.Helper()
+	p.until("%s.every(text => document.getElementById('notice').innerText.includes(text))", texts)
+}
+
+func (p *tab) lacks(texts ...string) {
+	p.t.Helper()
+	p.until("!%s.some(text => document.body.innerText.includes(text))", texts)
+}
+
 // click presses the mouse on the first idle control whose label starts with label.
 func (p *tab) click(label string) {
 	p.t.Helper()
-	const find = "[...document.querySelectorAll('a, button:not([aria-disabled]), label, summary')].find(e => (e.ariaLabel ?? e.innerText).startsWith(%s))"
+	const find = "[...document.querySelectorAll('a:not(.brand), button:not([aria-disabled]), label, summary')].find(e => (e.ariaLabel ?? e.innerText).startsWith(%s))"
 	p.until("(window.target = "+find+") !== undefined", label)
 	var x, y float64
 	_, err := fmt.Sscan(p.eval("(target.scrollIntoView({block: 'center'}), (r => `${r.x + r.width / 2} ${r.y + r.height / 2}`)(target.getBoundingClientRect()))"), &x, &y)

@@ -3,12 +3,9 @@
 package page_test
 
 import (
-	"fmt"
-	"os"
 	"strings"
 	"testing"
 
-	"github.com/wikisync/wikisync/internal/testkit"
 	"github.com/wikisync/wikisync/internal/testkit/clitest"
 	"github.com/wikisync/wikisync/internal/testkit/drivetest"
 	"github.com/wikisync/wikisync/syncer"
@@ -33,7 +30,7 @@ func TestAConflictIsSettledByKeyboard(t *testing.T) {
 	p.press("ArrowDown")
 	p.tabTo("Save and sync")
 	p.press("Enter")
-	p.sees("Settled and synced.", "Nothing needs you here.")
+	p.sees(settled, "Nothing needs you here.")
 	w.agreesOn("a.md", "at 7:00 daily\n")
 	var history syncer.History
 	w.Run("history", "a.md", "--bundle", "wiki", "--json").Want(0).Decode(&history)
@@ -44,64 +41,23 @@ func TestAConflictIsSettledByKeyboard(t *testing.T) {
 func TestCombiningKeepsTheOtherEditsAndTheLayout(t *testing.T) {
 	inParallel(t)
 	text := func(top, middle, bottom string) files {
-		return files{"值班.md": "\ufeff" + strings.Join([]string{top, "1", "2", middle, "3", "4", bottom, ""}, "\r\n")}
+		return files{"值班.md": "\ufeff" + strings.Join([]string{top, "", middle, "", bottom, ""}, "\r\n")}
 	}
 	p := newTab(t, "en")
 	w := disputed(t, text("top", "middle", "bottom"), text("TOP", "我们", "bottom"), text("top", "他们", "BOTTOM"))
 	p.open(w.link + "&bundle=wiki")
 	p.click("Compare and settle")
 	p.click("Combine or edit")
-	p.until("result.value === %s", "TOP\n1\n2\n我们\n他们\n3\n4\nBOTTOM\n")
-	p.eval("document.querySelector('[name=pick-2][value=remote]').click()")
+	p.until("result.value === %s", "TOP\n\n我们\n\n他们\n\nBOTTOM\n")
+	p.click("Remote")
 	p.write("result", "补充 🙂\n")
 	p.click("Bundles") // a look at another view loses nothing
 	p.sees("needs you")
 	p.eval("history.back()")
 	p.sees("Discard my edits")
 	p.click("Save and sync")
-	p.sees("Settled and synced.")
+	p.sees(settled)
 	w.agreesOn("值班.md", text("TOP", "他们", "BOTTOM")["值班.md"]+"补充 🙂\r\n")
-}
-
-func TestASideThatChangedSinceItWasShownIsNotReplaced(t *testing.T) {
-	inParallel(t)
-	p := newTab(t, "en")
-	w := disputed(t, files{"a.md": "base\n"}, files{"a.md": "ours\n"}, files{"a.md": "theirs\n"})
-	p.open(w.link + "&bundle=wiki")
-	p.click("Compare and settle")
-	p.click("Combine or edit")
-	p.write("result", "typed\n")
-
-	w.publish(files{"a.md": "theirs, again\n"})
-	p.click("Save and sync")
-	p.sees("nothing was saved", "theirs, again")
-	w.edit(files{"a.md": "ours, again\n"})
-	p.click("Save and sync")
-	p.sees("nothing was saved", "ours, again")
-	equal(t, "the folder's side", clitest.Read(t, w.dir, "a.md"), "ours, again\n")
-	equal(t, "the remote's side", w.published("a.md"), "theirs, again\n")
-
-	w.Run("resolve", "a.md", "--take", "remote", "--bundle", "wiki").Want(0)
-	p.click("Save and sync")
-	p.sees("no longer in conflict", "Your text, which was not saved")
-	equal(t, "the typed text", p.eval("result.value"), "ours\ntheirs\ntyped\n")
-	w.agreesOn("a.md", "theirs, again\n")
-}
-
-func TestAConflictIsSettledDuringAnOutage(t *testing.T) {
-	inParallel(t)
-	p := newTab(t, "en")
-	w := disputed(t, files{"a.md": "base\n"}, files{"a.md": "ours\n"}, files{"a.md": "theirs\n"})
-	testkit.Must(t, os.Rename(w.bare, w.bare+".away"))
-	p.open(w.link + "&bundle=wiki")
-	p.click("Compare and settle")
-	p.click("Combine or edit")
-	p.click("Save and sync")
-	p.sees("It will be published once syncing works again.", "Not syncing")
-	testkit.Must(t, os.Rename(w.bare+".away", w.bare))
-	p.click("Sync now")
-	p.sees("In sync")
-	w.agreesOn("a.md", "ours\ntheirs\n")
 }
 
 func TestFilesThatCannotBeShownAreDownloadedAndPicked(t *testing.T) {
@@ -120,7 +76,7 @@ func TestFilesThatCannotBeShownAreDownloadedAndPicked(t *testing.T) {
 		equal(t, "the download", clitest.Read(t, "/", p.downloaded("remote-"+path)), version("theirs")[path])
 		p.click("The local version")
 		p.click("Save and sync")
-		p.sees("Settled and synced.", "Recent runs")
+		p.sees(settled, "Recent runs")
 		w.agreesOn(path, version("ours")[path])
 	}
 }
@@ -144,14 +100,14 @@ func TestMarkupInPagesAndNamesStaysText(t *testing.T) {
 	p.sees(name, markup, "<i>theirs</i>")
 	madeNothing()
 	p.click("Save and sync")
-	p.sees("Settled and synced.")
+	p.sees(settled)
 	w.agreesOn(name, markup+"\n<i>theirs</i>\n")
 }
 
 func TestALongPageIsFoldedAroundItsDifference(t *testing.T) {
 	inParallel(t)
 	version := func(word string) files {
-		return files{"long.md": "the top\n" + strings.Repeat("line\n", 999) + word + "\n", "torn.md": strings.Repeat(word+"\nsame\n", 1500)}
+		return files{"long.md": "# the top\n" + strings.Repeat("- line\n", 999) + "- " + word + "\n", "torn.txt": strings.Repeat(word+"\nsame\n", 1500)}
 	}
 	p := newTab(t, "en")
 	w := disputed(t, version("base"), version("ours"), version("theirs"))
@@ -162,7 +118,7 @@ func TestALongPageIsFoldedAroundItsDifference(t *testing.T) {
 	equal(t, "the number of the line", p.eval("document.querySelector('.difference .remote .line').dataset.number"), "1001")
 
 	var torn struct{ Obstacle string }
-	w.get("/page/conflict?bundle=wiki&remote=origin&path=torn.md", &torn)
+	w.get("/page/conflict?bundle=wiki&remote=origin&path=torn.txt", &torn)
 	equal(t, "a file with too many differences", torn.Obstacle, "large")
 }
 
@@ -175,12 +131,14 @@ func TestAnEmptiedFileIsEditedInTheRemotesLayout(t *testing.T) {
 	p.sees("was emptied here", "Restore")
 	p.click("Compare and settle")
 	p.click("Combine or edit")
+	p.click("Local")
 	p.click("Save and sync")
 	p.sees("The text is empty.")
 	p.click("Remote")
+	p.lacks("The text is empty.")
 	p.write("result", "One more.\n")
 	p.click("Save and sync")
-	p.sees("Settled and synced.")
+	p.sees(settled)
 	w.agreesOn("a.md", full+"One more.\r\n")
 }
 
@@ -188,9 +146,7 @@ func TestABridgeIsSettledWithTheRemoteInDispute(t *testing.T) {
 	inParallel(t)
 	p, drive := newTab(t, "en"), drivetest.New(t, drivetest.Options{SkipSeconds: true})
 	w := newHost(t, drive.Env()...).wiki("wiki", files{"a.md": "base\n", "b.md": "kept\n"})
-	w.Run("remote", "add", "drive", drive.Remote(), "--bundle", w.dir).Want(0)
-	w.Run("sync", w.dir).Want(0)
-	w.bundles[0] += fmt.Sprintf("[[bundle.remote]]\nname = 'drive'\nurl = %q\n", drive.Remote())
+	w.bridge(drive)
 	w.publish(files{"a.md": "from Git\n"})
 	drive.Put("a.md", "from Drive\n")
 	drive.Remove("b.md")
@@ -204,7 +160,7 @@ func TestABridgeIsSettledWithTheRemoteInDispute(t *testing.T) {
 	p.sees("Remote (drive)", "from Git", "from Drive")
 	p.click("Combine or edit")
 	p.click("Save and sync")
-	p.sees("Settled and synced.", "Nothing needs you here.")
+	p.sees(settled, "Nothing needs you here.")
 	w.agreesOn("a.md", "from Git\nfrom Drive\n")
 	equal(t, "the settled file on Drive", drive.Files()["a.md"], "from Git\nfrom Drive\n")
 }

@@ -25,6 +25,7 @@ func TestEveryRouteNeedsTheTokenAndThePagesOwnOrigin(t *testing.T) {
 		"POST /page/session", "GET /page/overview", "GET /page/bundle", "GET /page/history", "GET /page/conflict",
 		"GET /page/side", "POST /page/resolve", "POST /page/sync", "POST /page/restore", "POST /page/deletion-plan",
 		"GET /page/words", "POST /page/restore-version", "GET /page/plan-file",
+		"GET /page/outcome", "GET /page/disputed", "POST /page/carry", "POST /page/pause", "POST /page/resume",
 	} {
 		for header, want := range map[[2]string]int{
 			{"Authorization", ""}:             http.StatusUnauthorized,
@@ -52,6 +53,7 @@ func TestEveryRouteNeedsTheTokenAndThePagesOwnOrigin(t *testing.T) {
 		status, _ := w.ask(route, "")
 		equal(t, route, status, want)
 	}
+	equal(t, "a link to no bundle", strings.Contains(w.Run("ui", "nosuch").Want(1).Stderr, `no bundle named "nosuch"`), true)
 	const seen = `"if_local": "x", "if_remote": "y"`
 	for body, want := range map[string]int{
 		"": http.StatusBadRequest, `{"take": "local"}`: http.StatusBadRequest, `{"text": " \n", ` + seen + `}`: http.StatusBadRequest,

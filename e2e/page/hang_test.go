@@ -5,24 +5,17 @@ package page_test
 import (
 	"fmt"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/wikisync/wikisync/internal/testkit"
 	"github.com/wikisync/wikisync/internal/testkit/clitest"
-	"github.com/wikisync/wikisync/internal/testkit/gittest"
 )
 
 func TestActionsAreSavedWhileTheGitServerHangs(t *testing.T) {
-	inParallel(t)
-	bare := gittest.NewBare(t)
-	server := gittest.ServeHTTP(t, filepath.Dir(bare))
-	h := newHost(t)
-	w := wiki{host: h, dir: h.register("wiki", server.URL(bare)), bare: bare, teammate: filepath.Join(h.Home, "teammate")}
-	w.publish(files{"a.md": "base\n", "b.md": "kept\n"})
-	w.Run("sync", w.dir, "--remote", server.URL(bare)).Want(0)
+	t.Parallel()
+	w, server := newHost(t).wikiOverHTTP(files{"a.md": "base\n", "b.md": "kept\n"})
 	w.edit(files{"a.md": "ours\n"})
 	w.remove("b.md")
 	w.publish(files{"a.md": "theirs\n"})
@@ -50,6 +43,10 @@ func TestActionsAreSavedWhileTheGitServerHangs(t *testing.T) {
 		t.Errorf("the plan: %s", reply)
 	}
 	act("/page/restore?bundle=wiki", `{"holds": [{"path": "b.md", "kind": "missing-local", "remote": "origin"}]}`)
+	shownNow := w.detail()
+	equal(t, "the bundle", fmt.Sprint(shownNow.State, shownNow.Kinds, shownNow.Unsent.Paths), "pendingmap[] [a.md b.md]")
+	status, _ := w.ask("GET /page/conflict"+conflict, "")
+	equal(t, "a conflict that is settled, without waiting for the remote", status, http.StatusNotFound)
 	equal(t, "the settled file", clitest.Read(t, w.dir, "a.md"), "both\n")
 	equal(t, "the restored file", clitest.Read(t, w.dir, "b.md"), "kept\n")
 	equal(t, "the remote's file", w.published("a.md"), "theirs\n")

@@ -166,7 +166,9 @@ func TestAPlanStandsOnlyWhileItCouldBeApplied(t *testing.T) {
 	tidy("Ann", "guides/y.md")
 	tidy("Tidy Agent", "guides/x.md", "faq.md")
 	var past struct {
-		Data struct{ Events []struct{ Author, Since string } }
+		Data struct {
+			Events []struct{ Author, Since string }
+		}
 	}
 	w.get("/page/history?bundle=wiki&q=ANN", &past)
 	request := args{"to": past.Data.Events[0].Since, "author": " tidy agent", "paths": []string{"guides/"}}

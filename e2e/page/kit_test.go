@@ -5,12 +5,14 @@ package page_test
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -19,10 +21,15 @@ import (
 
 	"github.com/wikisync/wikisync/internal/testkit"
 	"github.com/wikisync/wikisync/internal/testkit/clitest"
+	"github.com/wikisync/wikisync/internal/testkit/drivetest"
 	"github.com/wikisync/wikisync/internal/testkit/gittest"
 )
 
-func TestMain(m *testing.M) { clitest.Main(m) }
+func TestMain(m *testing.M) {
+	// Some tests wait out a daemon's patience, and should not keep the others from the processors meanwhile.
+	_ = flag.Set("test.parallel", fmt.Sprint(runtime.GOMAXPROCS(0)+2))
+	clitest.Main(m)
+}
 
 const (
 	// patience only keeps a test that has failed from waiting forever.
@@ -30,6 +37,7 @@ const (
 	// onRequest are settings under which only the start and a request cause a run.
 	onRequest = "schedule = '@every 24h'\nwatch = false\n"
 	anyPort   = "listen = '127.0.0.1:0'\n"
+	settled   = "Settled. Saved and published."
 )
 
 type files map[string]string
@@ -82,14 +90,29 @@ func (h *host) start(settings string) {
 	testkit.Eventually(h.t, "the daemon has started", func() bool { return strings.Contains(clitest.Read(h.t, h.Home, "log"), "msg=started") })
 }
 
+func (h *host) getLink() {
+	h.link = strings.TrimSpace(h.Run("ui").Want(0).Stdout)
+	h.origin, h.token, _ = strings.Cut(h.link, "/#token=")
+}
+
 // serve starts the daemon, gets a link, and waits for each bundle's first run.
 func (h *host) serve(settings string) {
 	h.start(settings)
-	h.link = strings.TrimSpace(h.Run("ui").Want(0).Stdout)
-	h.origin, h.token, _ = strings.Cut(h.link, "/#token=")
+	h.getLink()
 	testkit.Eventually(h.t, "every bundle has run", func() bool {
-		_, body := h.ask("GET /page/overview", "")
-		return strings.Contains(body, `"bundles"`) && !strings.Contains(body, `"pending"`) && !strings.Contains(body, `"running":true`)
+		var overview struct {
+			Bundles []struct {
+				Running, Ready bool
+				Failures       int
+			}
+		}
+		h.get("/page/overview", &overview)
+		for _, b := range overview.Bundles {
+			if b.Running || !b.Ready && b.Failures == 0 {
+				return false
+			}
+		}
+		return true
 	})
 }
 
@@ -139,6 +162,60 @@ func (h *host) wiki(name string, base files) wiki {
 	w.publish(base)
 	h.Run("sync", w.dir, "--remote", w.bare).Want(0)
 	return w
+}
+
+// wikiOverHTTP is the bundle "wiki". Only the host goes through the server.
+func (h *host) wikiOverHTTP(base files) (wiki, *gittest.HTTPServer) {
+	bare := gittest.NewBare(h.t)
+	server := gittest.ServeHTTP(h.t, filepath.Dir(bare))
+	w := wiki{host: h, dir: h.register("wiki", server.URL(bare)), bare: bare, teammate: filepath.Join(h.Home, "teammate")}
+	w.publish(base)
+	w.Run("sync", w.dir, "--remote", server.URL(bare)).Want(0)
+	return w, server
+}
+
+// bridge gives the host's only bundle a second remote, "drive".
+func (w wiki) bridge(drive *drivetest.Server) {
+	w.Run("remote", "add", "drive", drive.Remote(), "--bundle", w.dir).Want(0)
+	w.Run("sync", w.dir).Want(0)
+	w.bundles[0] += fmt.Sprintf("[[bundle.remote]]\nname = 'drive'\nurl = %q\n", drive.Remote())
+}
+
+type failure struct{ Code, Message string }
+
+type outcome struct {
+	ID, Result string
+	Why        failure
+}
+
+// sync does to the bundle "wiki" what Sync now does, and waits for the run.
+func (w wiki) sync() (achieved outcome) {
+	w.t.Helper()
+	_, body := w.ask("POST /page/sync?bundle=wiki", "")
+	testkit.Must(w.t, json.Unmarshal([]byte(body), &achieved))
+	testkit.Eventually(w.t, "the run has ended", func() bool {
+		achieved = w.outcomeOf(achieved)
+		return achieved.Why.Code != "waiting"
+	})
+	return achieved
+}
+
+func (w wiki) outcomeOf(earlier outcome) (now outcome) {
+	w.get("/page/outcome?bundle=wiki&id="+earlier.ID, &now)
+	return now
+}
+
+// detail is what the view of the bundle "wiki" is drawn from.
+func (w wiki) detail() (shown struct {
+	State         string
+	Kinds         map[string]int
+	LastError     failure `json:"last_error"`
+	Unsent        struct{ Paths []string }
+	Calls, Budget int
+},
+) {
+	w.get("/page/bundle?bundle=wiki", &shown)
+	return shown
 }
 
 func (w wiki) edit(changes files) {

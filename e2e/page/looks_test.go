@@ -87,11 +87,22 @@ func TestEveryViewFitsADeskAndAPhone(t *testing.T) {
 			p.click(s.compare)
 			p.click(s.combine)
 			p.look("conflict." + s.language)
+
+			p.resize(360, 300)
+			p.eval("history.back()")
+			p.sees(s.missing)
+			p.click(s.compare)
+			p.until("document.querySelector('.ways') !== null && scrollY === 0")
+			p.eval("history.back()")
+			p.until("(r => scrollY > 0 && Math.abs(r.y + r.height / 2 - innerHeight / 2) < 2)(document.querySelector('[aria-label^=%s]').getBoundingClientRect())", s.compare)
 		})
 	}
 }
 
-// look checks that the view needs no sideways scrolling at either width, and saves pictures if asked to.
+const smallControls = `[...document.querySelectorAll('a, button, summary, select, input:not(label input), label:has(input)')]
+	.filter(e => e.checkVisibility() && Math.min(e.offsetWidth, e.offsetHeight) < 44).map(e => e.outerHTML)`
+
+// look checks that the view needs no sideways scrolling at either width and suits a finger on a phone, and saves pictures if asked to.
 func (p *tab) look(name string) {
 	p.t.Helper()
 	for _, screen := range []struct {
@@ -105,6 +116,9 @@ func (p *tab) look(name string) {
 		p.do("Emulation.setEmulatedMedia", args{"features": []args{{"name": "prefers-color-scheme", "value": screen.scheme}}})
 		equal(p.t, name+" sticks out on a "+screen.name,
 			p.eval("[...document.querySelectorAll('body *')].filter(e => e.getBoundingClientRect().right > innerWidth).map(e => e.outerHTML)"), "")
+		if screen.name == "phone" {
+			equal(p.t, name+" has controls under 44 px", p.eval(smallControls), "")
+		}
 		if *screenshots == "" {
 			continue
 		}

@@ -87,7 +87,7 @@ func TestFeishuCallsStandAgainstTheBudget(t *testing.T) {
 	p.sees("ours", "theirs")
 	p.click("The local version")
 	p.click("Save and sync")
-	p.sees("Settled and synced.", "1 sent", "1 received")
+	p.sees(settled, "1 sent", "1 received")
 	equal(t, "the file on Drive", drive.Files()["a.md"], "ours\n")
 
 	var counted struct{ Calls int }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -52,6 +53,9 @@ func (a *app) findPage(ctx context.Context, address, word string) (link statuspa
 	if err != nil {
 		return link, err
 	}
+	if err := checkServed(ctx, client, bundle); err != nil {
+		return link, err
+	}
 	err = client.Ask(ctx, http.MethodPost, statuspage.LinkRoute, &link)
 	owners := socket.Client{Socket: client.Socket + statuspage.OwnerSuffix}
 	if fault.Is(err, fault.Refused) && owners.Ask(ctx, http.MethodPost, statuspage.LinkRoute, &link) == nil {
@@ -61,4 +65,16 @@ func (a *app) findPage(ctx context.Context, address, word string) (link statuspa
 		link.URL += "&bundle=" + url.QueryEscape(bundle)
 	}
 	return link, err
+}
+
+// checkServed refuses a bundle that the daemon does not have. "" is all of them.
+func checkServed(ctx context.Context, client socket.Client, bundle string) error {
+	if bundle == "" {
+		return nil
+	}
+	status, err := client.Status(ctx, "")
+	if err != nil || slices.ContainsFunc(status.Bundles, func(b socket.BundleStatus) bool { return b.Bundle == bundle }) {
+		return err
+	}
+	return fault.New(fault.NotFound, "the daemon has no bundle named %q", bundle).WithHint("see wikisync dirs, or run wikisync ui for all of them")
 }

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"net/http"
 	"time"
@@ -19,7 +20,7 @@ func (d *daemon) pageSecret() string { return cmp.Or(d.state.Load().token, d.mad
 func (d *daemon) pageBundles() (shown []statuspage.Bundle) {
 	for _, b := range d.state.Load().bundles {
 		shown = append(shown, statuspage.Bundle{
-			Name: b.settings.Name, Activity: &b.health.activity, Status: b.status, Budget: b.budget, Sync: b.task.Run, Use: b.use,
+			Name: b.settings.Name, Activity: &b.health.activity, Status: b.status, Budget: b.budget, Sync: b.task.Run, Use: b.use, Pause: b.pause,
 		})
 	}
 	return shown
@@ -40,6 +41,15 @@ func (b *bundle) use(work func(*syncer.Bundle) error) error {
 	err := work(open.Bundle)
 	b.health.activity.Called(wallClock(), open.Calls())
 	return err
+}
+
+// pause is in the name that a person gave on the page, or else in the daemon's.
+func (b *bundle) pause(ctx context.Context, name, reason string) (*syncer.Pause, error) {
+	toOpen := b.toOpen(b.folder.Suspect)
+	toOpen.Actor = cmp.Or(name, toOpen.Actor) + " (status page)"
+	open := toOpen.Open()
+	defer open.Close()
+	return open.Pause(ctx, reason)
 }
 
 func (d *daemon) serveLink(w http.ResponseWriter, _ *http.Request) {

@@ -57,28 +57,6 @@ func mergeSections(pages [3]*page, sections []section, merge func(*section, [3]*
 	return merged.text, true
 }
 
-// Narrow gives each side the other's changes in every paragraph that merges, so that they differ only where they clash.
-func Narrow(base, x, y string) (string, string) {
-	if x > y {
-		y, x = Narrow(base, y, x)
-		return x, y
-	}
-	if !readable(base, x, y) {
-		return x, y
-	}
-	pages := [3]*page{parse(base), parse(x), parse(y)}
-	sections := sectionsOf(pages, true)
-	for i := range sections {
-		sections[i].merge(pages)
-	}
-	xNarrow, xOK := assemble(sections, pages, 1)
-	yNarrow, yOK := assemble(sections, pages, 2)
-	if !xOK || !yOK || xNarrow.text == yNarrow.text { // the last: what clashes is the whole, as when both moved one sentence
-		return x, y
-	}
-	return xNarrow.text, yNarrow.text
-}
-
 func readable(texts ...string) bool {
 	for _, text := range texts {
 		if len(text) > maxBytes || !utf8.ValidString(text) || strings.Count(text, "\r") != strings.Count(text, "\r\n") {

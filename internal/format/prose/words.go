@@ -38,8 +38,24 @@ func Compare(oldText, newText string) (changes []Change) {
 	return changes
 }
 
-func wordsIn(lines []string) (all []string) {
-	for segments := words.FromString(strings.TrimSuffix(strings.Join(lines, ""), "\n")); segments.Next(); {
+// Contrast cuts each of two texts into runs of words: in turn those that both have, and those that only it has.
+func Contrast(x, y string) (xRuns, yRuns []string) {
+	xWords, yWords := splitWords(x), splitWords(y)
+	xDone, yDone := 0, 0
+	for _, h := range diff3.Diff(xWords, yWords) {
+		kept := strings.Join(xWords[xDone:h.From], "")
+		xRuns, yRuns = append(xRuns, kept, strings.Join(xWords[h.From:h.To], "")), append(yRuns, kept, strings.Join(yWords[h.Start:h.End], ""))
+		xDone, yDone = h.To, h.End
+	}
+	return append(xRuns, strings.Join(xWords[xDone:], "")), append(yRuns, strings.Join(yWords[yDone:], ""))
+}
+
+func wordsIn(lines []string) []string {
+	return splitWords(strings.TrimSuffix(strings.Join(lines, ""), "\n"))
+}
+
+func splitWords(text string) (all []string) {
+	for segments := words.FromString(text); segments.Next(); {
 		all = append(all, segments.Value())
 	}
 	return all

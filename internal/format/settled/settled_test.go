@@ -22,10 +22,30 @@ func TestCheck(t *testing.T) {
 		{"p.md", "+++\ntitle = \n+++\n", sound, false},
 		{"p.md", "+++\ntitle = 'a'\n", sound, false},
 		{"p.md", "{\"title\": \n\nText.\n", sound, false},
+		{"p.md", "Above it.\n" + sound, sound, false},
+		{"p.md", "type: Note\n---\nText.\n", sound, false},
 		{"p.txt", "<<<<<<< local\n", sound, false},
 		{"p.txt", "<<<<<<< local\n", "<<<<<<< HEAD\n", true},
 	} {
 		if err := Check(c.path, []byte(c.content), []byte(sound), []byte(c.side)); (err == nil) != c.ok {
+			t.Errorf("%s %q: %v", c.path, c.content, err)
+		}
+	}
+}
+
+func TestAStructuredFileStaysSound(t *testing.T) {
+	for _, c := range []struct {
+		path, content, side string
+		ok                  bool
+	}{
+		{"a.json", `{"a": 2}`, `{"a": 1}`, true},
+		{"a.json", `{"a": 1, "a": 2}`, `{"a": 1}`, false},
+		{"a.json", `{"a": 2} // two`, `{"a": 1} // one`, true},
+		{"A.YML", "a: 1\na: 2\n", "a: 1\n", false},
+		{"a.toml", "a = \n", "a = 1\n", false},
+		{"Makefile", "a: 1\na: 2\n", "a: 1\n", true},
+	} {
+		if err := Check(c.path, []byte(c.content), []byte(c.side), nil); (err == nil) != c.ok {
 			t.Errorf("%s %q: %v", c.path, c.content, err)
 		}
 	}

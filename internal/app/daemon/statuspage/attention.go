@@ -82,7 +82,9 @@ func grouped(attention []syncer.Attention) []group {
 }
 
 func groupOf(name string, members []syncer.Attention) group {
-	slices.SortStableFunc(members, func(a, b syncer.Attention) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Kind, b.Kind)) })
+	slices.SortStableFunc(members, func(a, b syncer.Attention) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Kind, b.Kind))
+	})
 	// A conflict is settled with each remote, and a hold with all at once.
 	isHold := name != "conflict" && name != "other"
 	var items []item

@@ -3,6 +3,7 @@ package statuspage
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/wikisync/wikisync/internal/base/digest"
@@ -10,67 +11,109 @@ import (
 	"github.com/wikisync/wikisync/syncer"
 )
 
-// dispute returns the sides of the conflict or emptied file that the request
-// names, as the last run saw them. It asks the remote only for what the ledger lacks.
-func dispute(r *http.Request, engine *syncer.Bundle) (*syncer.Difference, error) {
+// disputable are the kinds that a person settles by looking at two sides. Diff shows a rejected file only if a review rejected it.
+var disputable = []syncer.Kind{syncer.KindConflict, syncer.KindEmptied, syncer.KindDestructive, syncer.KindRejected}
+
+// listedDispute returns what the daemon's status says of the file that the request names.
+func listedDispute(r *http.Request, b Bundle) (syncer.Attention, bool) {
+	path, remote := r.URL.Query().Get("path"), r.URL.Query().Get("remote")
+	for _, item := range b.Status().Attention {
+		if item.Path == path && item.Remote == remote && slices.Contains(disputable, item.Kind) {
+			return item, true
+		}
+	}
+	return syncer.Attention{}, false
+}
+
+// serveDisputed is cheap enough to poll. A change in its reply means that the sides are worth another look.
+func serveDisputed(w http.ResponseWriter, r *http.Request, b Bundle) error {
+	item, _ := listedDispute(r, b)
+	return reply(w, item)
+}
+
+// dispute returns the sides of the file that the request names, as the last run saw
+// them. It asks the remote only for content that the ledger lacks, of a file that is listed.
+func dispute(r *http.Request, b Bundle, engine *syncer.Bundle) (found *syncer.Difference, err error) {
 	path, remote := r.URL.Query().Get("path"), r.URL.Query().Get("remote")
 	if path == "" {
 		return nil, fault.New(fault.Usage, "no file was named").WithHint("pick one from the bundle's page")
 	}
-	for _, offline := range []bool{true, false} {
-		var found *syncer.Difference
-		err := promptly(r, "wikisync diff", func(ctx context.Context) error {
+	look := func(offline bool) error {
+		return promptly(r, "wikisync diff", func(ctx context.Context) error {
 			return engine.Diff(ctx, path, offline, func(d syncer.Difference) error {
-				if d.Path == path && d.RemoteName == remote && (d.Kind == syncer.KindConflict || d.Kind == syncer.KindEmptied || d.Kind == syncer.KindDestructive) {
+				if d.Path == path && d.RemoteName == remote && slices.Contains(disputable, d.Kind) {
 					found = &d
 				}
 				return nil
 			})
 		})
-		if err != nil || found != nil {
-			return found, err
+	}
+	if err = look(true); err == nil && found == nil {
+		if _, listed := listedDispute(r, b); listed {
+			err = look(false)
 		}
 	}
-	return nil, fault.New(fault.NotFound, "%s is no longer in conflict", path).WithHint("go back to the bundle")
+	if err == nil && found == nil {
+		err = fault.New(fault.NotFound, "%s is no longer in conflict", path).WithHint("go back to the bundle")
+	}
+	return found, err
+}
+
+func readDispute(r *http.Request, b Bundle) (*syncer.Difference, error) {
+	return read(b, func(engine *syncer.Bundle) (*syncer.Difference, error) { return dispute(r, b, engine) })
 }
 
 type side struct {
-	Hash string `json:"hash"`
-	Size int    `json:"size"`
+	Hash   string `json:"hash"`
+	Size   int    `json:"size"`
+	Absent bool   `json:"absent,omitempty"`
+	Author string `json:"author,omitempty"`
 }
 
-func sideOf(content []byte) side { return side{digest.Of(content).String(), len(content)} }
+func hashOf(content []byte) string { return digest.Of(content).String() }
+
+type shownDispute struct {
+	Kind syncer.Kind `json:"kind"`
+	// Base stays the same for as long as this is the same conflict.
+	Base     string  `json:"base"`
+	Local    side    `json:"local"`
+	Remote   side    `json:"remote"`
+	Obstacle string  `json:"obstacle,omitempty"`
+	Blocks   []block `json:"blocks"`
+	// Narrowed is what a person who combines the sides starts from: Blocks, less what merges.
+	Narrowed []block `json:"narrowed,omitempty"`
+}
+
+func show(d syncer.Difference, item syncer.Attention) shownDispute {
+	shown := shownDispute{
+		Kind: d.Kind, Base: hashOf(d.Base), Obstacle: obstacle(d.Local, d.Remote), Blocks: []block{},
+		Local:  side{hashOf(d.Local), len(d.Local), d.Local == nil, item.LocalAuthor},
+		Remote: side{hashOf(d.Remote), len(d.Remote), d.Remote == nil, item.RemoteAuthor},
+	}
+	if shown.Obstacle != "" {
+		return shown
+	}
+	if shown.Blocks = compare(d.Path, d.Base, d.Local, d.Remote); len(shown.Blocks) > maxBlocks {
+		shown.Obstacle, shown.Blocks = "large", []block{}
+		return shown
+	}
+	local, remote := d.Narrowed()
+	shown.Narrowed = compare(d.Path, d.Base, local, remote)
+	return shown
+}
 
 func serveConflict(w http.ResponseWriter, r *http.Request, b Bundle) error {
-	d, err := read(b, func(engine *syncer.Bundle) (*syncer.Difference, error) { return dispute(r, engine) })
+	d, err := readDispute(r, b)
 	if err != nil {
 		return err
 	}
-	shown := struct {
-		Kind     syncer.Kind `json:"kind"`
-		Local    side        `json:"local"`
-		Remote   side        `json:"remote"`
-		Obstacle string      `json:"obstacle,omitempty"`
-		Blocks   []block     `json:"blocks"`
-		// Narrowed is what a person who combines the sides starts from: Blocks, less what merges.
-		Narrowed []block `json:"narrowed,omitempty"`
-	}{d.Kind, sideOf(d.Local), sideOf(d.Remote), obstacle(d.Local, d.Remote), []block{}, nil}
-	if shown.Obstacle == "" {
-		shown.Blocks = compare(d.Base, d.Local, d.Remote)
-	}
-	if len(shown.Blocks) > maxBlocks {
-		shown.Obstacle, shown.Blocks = "large", []block{}
-	}
-	if shown.Obstacle == "" {
-		local, remote := d.Narrowed()
-		shown.Narrowed = compare(d.Base, local, remote)
-	}
-	return reply(w, shown)
+	item, _ := listedDispute(r, b)
+	return reply(w, show(*d, item))
 }
 
 // serveSide sends one side's bytes as a download, which no browser renders.
 func serveSide(w http.ResponseWriter, r *http.Request, b Bundle) error {
-	d, err := read(b, func(engine *syncer.Bundle) (*syncer.Difference, error) { return dispute(r, engine) })
+	d, err := readDispute(r, b)
 	if err != nil {
 		return err
 	}
@@ -104,11 +147,11 @@ func serveResolve(w http.ResponseWriter, r *http.Request, b Bundle) error {
 		return fault.New(fault.Usage, "give either a side or a text that is not empty").WithHint("a file is deleted only through a plan")
 	}
 	return change(w, r, b, func(ctx context.Context, engine *syncer.Bundle) ([]string, error) {
-		d, err := dispute(r, engine)
+		d, err := dispute(r, b, engine)
 		if err != nil {
 			return nil, err
 		}
-		if sideOf(d.Local).Hash != c.IfLocal || sideOf(d.Remote).Hash != c.IfRemote {
+		if hashOf(d.Local) != c.IfLocal || hashOf(d.Remote) != c.IfRemote {
 			return nil, fault.New(fault.Contended, "%s has changed since it was shown", d.Path).WithHint("look at it again")
 		}
 		resolution := syncer.Resolution{Path: d.Path, From: d.RemoteName, Take: c.Take, IfLocal: c.IfLocal, IfRemote: c.IfRemote}

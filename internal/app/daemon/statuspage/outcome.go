@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/service/socket"
 	"github.com/wikisync/wikisync/syncer"
 )
@@ -40,15 +41,20 @@ var noAnswerYet = &syncer.Failure{Code: "waiting", Message: "the remote has not 
 // judge says how far paths have got, or for nil the whole bundle. ran: the status is of a run that began after they were saved.
 func judge(paths []string, ran bool, status socket.BundleStatus) (result, *syncer.Failure) {
 	asked := setOf(paths)
-	concerns := func(path string) bool { return paths == nil || asked[path] }
+	// An action may have written a deletion record, which it does not name.
+	concerns := func(path string) bool { return paths == nil || asked[path] || bundlepath.IsRecord(path) }
 	switch {
+	case !ran:
+		return waiting, noAnswerYet
+	case status.LastError != nil && status.LastError.Code == string(syncer.KindRemoteRewritten):
+		return unpublished, status.LastError
 	case status.LastError != nil:
 		return waiting, status.LastError
-	case !ran || len(status.Waiting) > 0:
+	case len(status.Waiting) > 0:
 		return waiting, noAnswerYet
 	}
 	for _, item := range status.Attention {
-		if asked[item.Path] || paths == nil && item.Kind == syncer.KindRejected {
+		if asked[item.Path] || concerns(item.Path) && item.Kind == syncer.KindRejected {
 			return unpublished, &syncer.Failure{Code: string(item.Kind), Message: item.Message, Hint: item.Hint}
 		}
 	}
@@ -68,18 +74,21 @@ func judge(paths []string, ran bool, status socket.BundleStatus) (result, *synce
 	return published, nil
 }
 
-// unsent returns the pending paths that some remote lacks, and has not been offered for review.
-func unsent(report syncer.Report) (paths []string) {
-	inReview := map[string]map[string]bool{}
+// unsent returns, in order, the paths that a later run will send to some remote with nobody's help.
+func unsent(report syncer.Report) []string {
+	inReview, paths := map[string]map[string]bool{}, map[string]bool{}
 	for _, review := range report.Reviews {
 		inReview[review.Remote] = setOf(review.Paths)
 	}
 	for _, change := range report.Pending {
 		if change.Action != syncer.ActionPull && !inReview[change.Remote][change.Path] {
-			paths = append(paths, change.Path)
+			paths[change.Path] = true
 		}
 	}
-	return paths
+	for _, item := range report.Attention {
+		delete(paths, item.Path)
+	}
+	return slices.Sorted(maps.Keys(paths))
 }
 
 func setOf(paths []string) map[string]bool {

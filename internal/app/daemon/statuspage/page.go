@@ -47,6 +47,8 @@ type Bundle struct {
 	Sync func(context.Context) (syncer.Report, error)
 	// Use lends the engine to work, as a command would have it.
 	Use func(work func(*syncer.Bundle) error) error
+	// Pause is the engine's, in a person's name.
+	Pause func(ctx context.Context, name, reason string) (*syncer.Pause, error)
 
 	tracker *tracker
 	// runStatus is Status as the daemon gave it. In a route, Status also knows what was done since the latest run.
@@ -61,6 +63,10 @@ var bundleRoutes = routes{
 	"POST /page/sync":    serveSync,
 	"GET /page/outcome":  serveOutcome,
 	"GET /page/conflict": serveConflict,
+	"GET /page/disputed": serveDisputed,
+	"POST /page/carry":   serveCarry,
+	"POST /page/pause":   servePause,
+	"POST /page/resume":  serveResume,
 	"GET /page/side":     serveSide,
 	"POST /page/resolve": serveResolve,
 }

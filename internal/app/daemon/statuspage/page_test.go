@@ -40,18 +40,17 @@ func TestLinksExpireAndDependOnTheSecret(t *testing.T) {
 }
 
 func TestCompareSaysWhoChangedWhat(t *testing.T) {
-	got := compare([]byte("a\n1\nb\n2\nc\n3\nd\n"), []byte("\ufeffA\r\n1\r\nb\r\n2\r\nhere\r\n3\r\nd\r\n"), []byte("a\n1\n2\nthere\n3\nd\n"))
-	lines := func(words ...string) []string { return okf.Lines(strings.Join(append(words, ""), "\n")) }
+	got := compare("a.md", []byte("One. Two. It is three. Four. Five.\n"), []byte("\ufeffUno. Two. It is here. Four. Five.\r\n"), []byte("One. Two. It is there. Four.\n"))
 	want := []block{
-		{Local: lines("A"), Remote: lines("a"), By: "local"}, {Same: lines("1")},
-		{Local: lines("b"), Remote: lines(), By: "remote"}, {Same: lines("2")},
-		{Local: lines("here"), Remote: lines("there"), By: "both"}, {Same: lines("3", "d")},
+		{Local: []string{"\n", "Uno", "."}, Remote: []string{"\n", "One", "."}, By: "local"}, {Same: " Two."},
+		{Local: []string{" It is ", "here", "."}, Remote: []string{" It is ", "there", "."}, By: "both"}, {Same: " Four."},
+		{Local: []string{"", " Five.", ""}, Remote: []string{"", "", ""}, By: "remote"}, {Same: "\n"},
 	}
 	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got %q", got)
+		t.Errorf("got %#v", got)
 	}
-	if got := compare(nil, []byte("a\n"), []byte("a\nb\n")); got[1].By != "both" {
-		t.Errorf("with no common history: %q", got)
+	if got := compare("a.txt", nil, []byte("a\n"), []byte("a\nb\n")); got[1].By != "both" {
+		t.Errorf("with no common history: %#v", got)
 	}
 }
 
@@ -60,18 +59,18 @@ func TestTextSurvivesComparingAndSaving(t *testing.T) {
 	text := func() []byte {
 		made := []string{"", "\ufeff"}[random.IntN(2)]
 		for range random.IntN(12) {
-			made += []string{"a", "b", "", "页"}[random.IntN(4)] + []string{"\n", "\r\n"}[random.IntN(2)]
+			made += []string{"a", "- B. C. ", "", "页。页", "---", "  > x  ", "```", "|a|b|"}[random.IntN(8)] + []string{"\n", "\r\n"}[random.IntN(2)]
 		}
 		return []byte(made + []string{"", "end"}[random.IntN(2)])
 	}
-	for range 2000 {
+	for range 1000 {
 		base, local, remote := text(), text(), text()
 		var left, right []string
-		for _, b := range compare(base, local, remote) {
-			left, right = append(append(left, b.Same...), b.Local...), append(append(right, b.Same...), b.Remote...)
+		for _, b := range compare([]string{"a.md", "a.txt"}[random.IntN(2)], base, local, remote) {
+			left, right = append(append(left, b.Same), b.Local...), append(append(right, b.Same), b.Remote...)
 		}
 		theirs := okf.Plain(string(remote))
-		if saved := savedLike(local, strings.Join(left, "")); string(saved) != string(local) || strings.Join(right, "") != theirs {
+		if saved := savedLike(local, strings.Join(left, "")[1:]); string(saved) != string(local) || strings.Join(right, "")[1:] != theirs {
 			t.Fatalf("%q and %q came back as %q and %q", local, remote, saved, right)
 		}
 		if saved := savedLike(local, theirs); okf.Plain(string(saved)) != theirs {

@@ -18,17 +18,32 @@ type summary struct {
 	Name  string              `json:"name"`
 	State syncer.State        `json:"state"`
 	Kinds map[syncer.Kind]int `json:"kinds"`
+	// Proposed counts the files that wait for a review, and Unsent those that wait to be published.
+	Proposed int           `json:"proposed"`
+	Unsent   int           `json:"unsent_count"`
+	Paused   *syncer.Pause `json:"paused,omitempty"`
+	// Waiting names the remotes that a run has left answering.
+	Waiting []string `json:"waiting,omitempty"`
 	socket.Health
 }
 
 func summarize(name string, status socket.BundleStatus) summary {
 	s := summary{Name: name, State: status.State, Kinds: map[syncer.Kind]int{}, Health: status.Health}
+	s.Paused, s.Waiting, s.Unsent = status.Paused, status.Waiting, len(unsent(status.Report))
+	for _, review := range status.Reviews {
+		s.Proposed += len(review.Paths)
+	}
 	for _, item := range status.Attention {
+		if isRejectedProposal(item) {
+			item.Kind = "rejected-proposal"
+		}
 		s.Kinds[item.Kind]++
 	}
 	// A stuck run, or a pause that nobody asked for, leaves a report that looks better than things are.
 	if status.LastError != nil && status.Paused == nil {
 		s.State = syncer.StateFailed
+	} else if status.ClusterError != nil {
+		s.State = syncer.StateAttention
 	}
 	return s
 }
@@ -57,10 +72,11 @@ func serveDetail(w http.ResponseWriter, _ *http.Request, b Bundle) error {
 		summary
 		Attention []syncer.Attention `json:"attention"`
 		Unsent    listed             `json:"unsent"`
+		Reviews   []review           `json:"reviews"`
 		Runs      []run              `json:"runs,omitempty"`
 		Calls     int                `json:"calls"`
 		Budget    int                `json:"budget"`
-	}{now, summarize(b.Name, status), mostPressing(status.Attention), listOf(unsent(status.Report)), runs, calls, b.Budget()})
+	}{now, summarize(b.Name, status), mostPressing(status.Attention), listOf(unsent(status.Report)), reviewsOf(status.Reviews), runs, calls, b.Budget()})
 }
 
 // mostPressing keeps a folder of missing files from pushing a conflict off the list.
@@ -78,6 +94,5 @@ type listed struct {
 }
 
 func listOf(paths []string) listed {
-	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
 	return listed{append([]string{}, first(paths, maxItems)...), len(paths)}
 }

@@ -14,7 +14,7 @@ import (
 const lookWait, publishWait, readWait = 2 * time.Second, 5 * time.Second, 8 * time.Second
 
 func serveSync(w http.ResponseWriter, r *http.Request, b Bundle) error {
-	return publish(w, r, b, nil, publishWait)
+	return replyOutcome(w, b, b.tracker.run(r.Context(), b, nil, publishWait))
 }
 
 // serveOutcome says how far an earlier action has got by now.
@@ -46,17 +46,7 @@ func change(w http.ResponseWriter, r *http.Request, b Bundle, work func(context.
 	if err != nil {
 		return err
 	}
-	return publish(w, r, b, append([]string{}, saved...), patience)
-}
-
-// publish replies with the outcome when a run has ended, or when patience has.
-func publish(w http.ResponseWriter, r *http.Request, b Bundle, paths []string, patience time.Duration) error {
-	followed := b.tracker.follow(r.Context(), b, paths)
-	select {
-	case <-followed.ran:
-	case <-time.After(patience):
-	}
-	return replyOutcome(w, b, followed.id)
+	return replyOutcome(w, b, b.tracker.run(r.Context(), b, append([]string{}, saved...), patience))
 }
 
 // promptly runs a reading that may need the remote, and gives up on a slow one. command does the same in a terminal.

@@ -14,9 +14,10 @@ import (
 const (
 	// maxActions are followed in each bundle.
 	maxActions = 500
-	// A look at the folder gets folderWait, and is not repeated until restFactor times its cost has passed.
-	folderWait = 2 * time.Second
-	restFactor = 10
+	// A look at the folder gets folderWait, and is not repeated until restFactor times its cost, or longestRest, has passed.
+	folderWait  = 2 * time.Second
+	restFactor  = 10
+	longestRest = 5 * time.Second
 )
 
 // tracker follows what the page has done in one bundle until it is published, and
@@ -28,35 +29,40 @@ type tracker struct {
 	looking   sync.Mutex
 	look      *syncer.Report
 	lookUntil time.Time
+	// lookedAt is the ledger's stamp at the time.
+	lookedAt [2]int64
 }
 
 // action is one thing that a person did. It has nil paths if that was to ask for a run.
 type action struct {
 	id    string
 	paths []string
-	// ended is when the first run after saved did, having moved changes. Then ran is closed.
+	// ended is when the first run after saved did, having moved changes.
 	saved, ended time.Time
 	changes      int
-	ran          chan struct{}
 }
 
-// follow asks for the run that publishes paths, and outlasts the request.
-func (t *tracker) follow(ctx context.Context, b Bundle, paths []string) *action {
-	a := &action{id: rand.Text(), paths: paths, saved: time.Now(), ran: make(chan struct{})}
+// run asks for the run that publishes paths, waits for it while patience lasts, and returns the ID of its outcome.
+func (t *tracker) run(ctx context.Context, b Bundle, paths []string, patience time.Duration) (id string) {
+	a, ended := &action{id: rand.Text(), paths: paths, saved: time.Now()}, make(chan struct{})
 	t.looking.Lock()
 	t.look, t.lookUntil = nil, time.Time{}
 	t.looking.Unlock()
 	t.mu.Lock()
-	defer t.mu.Unlock()
 	t.actions = append(t.actions[max(0, len(t.actions)-maxActions+1):], a)
+	t.mu.Unlock()
 	go func() {
+		defer close(ended)
 		report, _ := b.Sync(context.WithoutCancel(ctx)) // it fails only when the bundle stops
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		a.changes, a.ended = len(report.Changes), time.Now()
-		close(a.ran)
 	}()
-	return a
+	select {
+	case <-ended:
+	case <-time.After(patience):
+	}
+	return a.id
 }
 
 // outcome returns false for an action that is forgotten.
@@ -92,22 +98,26 @@ func (t *tracker) correct(ctx context.Context, b Bundle, status socket.BundleSta
 	if status.LastError == nil && len(status.Waiting)+len(saved) == 0 {
 		return status
 	}
-	return corrected(status, t.lookAtFolder(ctx, b), saved)
+	return corrected(status, t.lookAtFolder(ctx, b, status.Running), saved)
 }
 
 // lookAtFolder returns what a run would do if the remotes were as last seen, or nil if that cannot be told.
-func (t *tracker) lookAtFolder(ctx context.Context, b Bundle) *syncer.Report {
+// A run leaves its remote for whoever wants the folder, so one that is under way is disturbed only for news in the ledger.
+func (t *tracker) lookAtFolder(ctx context.Context, b Bundle, running bool) *syncer.Report {
 	t.looking.Lock()
 	defer t.looking.Unlock()
-	if began := time.Now(); began.After(t.lookUntil) {
-		ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), folderWait)
-		defer stop()
-		report, err := read(b, func(engine *syncer.Bundle) (syncer.Report, error) {
-			return engine.Sync(ctx, syncer.Request{DryRun: true, Offline: true})
-		})
-		if t.look, t.lookUntil = &report, time.Now().Add(restFactor*time.Since(began)); err != nil {
-			t.look = nil
-		}
+	began, stamp := time.Now(), ledgerWritten(b)
+	if began.Before(t.lookUntil) || running && t.look != nil && stamp == t.lookedAt {
+		return t.look
+	}
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), folderWait)
+	defer stop()
+	report, err := read(b, func(engine *syncer.Bundle) (syncer.Report, error) {
+		return engine.Sync(ctx, syncer.Request{DryRun: true, Offline: true})
+	})
+	t.look, t.lookedAt, t.lookUntil = &report, stamp, time.Now().Add(min(restFactor*time.Since(began), longestRest))
+	if err != nil {
+		t.look = nil
 	}
 	return t.look
 }

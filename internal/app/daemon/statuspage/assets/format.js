@@ -28,7 +28,11 @@ function relative(time, now, isClose, close) {
 }
 
 export const ago = (time, now) => time ? relative(time, now, seconds => seconds > -10, t.justNow) : t.never;
-export const nextRun = (bundle, now) => bundle.running ? t.running : relative(bundle.next_run, now, seconds => seconds < 2, t.soon);
+
+export function nextRun(bundle, now) {
+  if (bundle.paused) return t.whenResumed;
+  return bundle.running ? t.running : relative(bundle.next_run, now, seconds => seconds < 2, t.soon);
+}
 
 export function size(bytes) {
   const power = Math.min(3, Math.floor(Math.log2(bytes || 1) / 10));

@@ -4,7 +4,10 @@
 import {get} from './api.js';
 import {h} from './dom.js';
 import {ago, nextRun, visible} from './format.js';
+import {outgoingCounts} from './outgoing.js';
 import {badge, command, href, kindName, problem, syncButton, title, trouble} from './parts.js';
+import {pausedBy} from './pause.js';
+import {roleLine} from './role.js';
 import {t} from './words.js';
 
 const needsPerson = bundle => bundle.state === 'failed' || bundle.state === 'attention';
@@ -26,7 +29,8 @@ function heading(bundles) {
   const waiting = bundles.filter(needsPerson).length;
   if (!bundles.length) return t.noBundles;
   if (waiting) return t.needYou(waiting, bundles.length);
-  return bundles.every(bundle => bundle.state === 'synced') ? t.allWell(bundles.length) : t.catchingUp;
+  if (bundles.every(bundle => bundle.state === 'synced')) return t.allWell(bundles.length);
+  return bundles.every(bundle => bundle.state === 'synced' || bundle.proposed) ? t.awaitingReview : t.catchingUp;
 }
 
 function table({bundles, now}) {
@@ -36,13 +40,15 @@ function table({bundles, now}) {
     h('thead', null, h('tr', null, [t.bundle, t.state, t.lastSuccess, t.nextRun].map(name => h('th', {scope: 'col'}, name)), h('td'))),
     h('tbody', null, sorted.map(bundle => h('tr', {key: bundle.name},
       h('th', {scope: 'row'}, h('a', {href: href({bundle: bundle.name})}, visible(bundle.name))),
-      h('td.state', null, badge(bundle.state), h('span.faint', null, reason(bundle))),
+      h('td.state', null, badge(bundle), h('span.faint', null, reason(bundle))),
       h('td', {'data-label': t.lastSuccess}, ago(bundle.last_success, now)),
       h('td', {'data-label': t.nextRun}, nextRun(bundle, now)),
-      h('td.end', null, syncButton(bundle.name)))))));
+      h('td.end', null, !bundle.paused && syncButton(bundle.name)))))));
 }
 
 function reason(bundle) {
-  if (bundle.last_error) return trouble(bundle.last_error);
-  return Object.entries(bundle.kinds).map(([kind, n]) => n > 1 ? `${kindName(kind)} × ${n}` : kindName(kind)).join(' · ');
+  if (bundle.paused) return pausedBy(bundle.paused);
+  const held = Object.entries(bundle.kinds).map(([kind, n]) => n > 1 ? `${kindName(kind)} × ${n}` : kindName(kind));
+  const reasons = bundle.last_error ? [trouble(bundle.last_error)] : [...held, ...outgoingCounts(bundle), bundle.waiting && t.troubles.waiting];
+  return [...reasons, roleLine(bundle)].filter(Boolean).join(' · ');
 }

@@ -10,7 +10,11 @@ import {t} from './words.js';
 
 export const href = place => `#${new URLSearchParams(place)}`;
 export const fileName = path => h('bdi.path', null, visible(path));
-export const badge = state => h(`span.badge.${state}`, null, t.states[state]);
+export function badge({state, paused, proposed, unsent_count}) {
+  const name = paused ? 'paused' : state === 'pending' && proposed && !unsent_count ? 'review' : state;
+  return h(`span.badge.${state}`, null, t.states[name]);
+}
+
 export const title = (...children) => h('h1', {tabindex: -1}, children);
 export const command = text => h('pre.command', {tabindex: 0}, text);
 export const kindName = kind => t.kinds[kind]?.[0] ?? kind;
@@ -44,6 +48,7 @@ function synced(bundle, {result, why, changes, attention}) {
   return result === 'published' ? t.synced(bundle, changes, attention) : t.about(bundle, resultSentence(result));
 }
 
-export const syncButton = (bundle, style = '') => action(`sync ${bundle}`, t.syncNow, async () => {
-  announce(bundle, await post('sync', {bundle}), outcome => synced(visible(bundle), outcome));
-}, {style, busy: t.syncing, about: bundle});
+export const announceRun = (bundle, outcome) => announce(bundle, outcome, () => synced(visible(bundle), outcome));
+
+export const syncButton = (bundle, style = '') =>
+  action(`sync ${bundle}`, t.syncNow, async () => announceRun(bundle, await post('sync', {bundle})), {style, busy: t.syncing, about: bundle});

@@ -1,5 +1,5 @@
 // @ts-nocheck
-// Two versions of a text side by side, and the text that a choice for each difference makes.
+// Two versions of a text side by side, and the text that a choice for each difference makes. compare.go says what a block is.
 
 import {h} from './dom.js';
 import {t} from './words.js';
@@ -7,63 +7,54 @@ import {t} from './words.js';
 // context lines stay visible on either side of a difference.
 const context = 3;
 
-// pickOf keeps a change that only one side made, and both sides of the others: at first nothing is lost.
-const pickOf = (block, picks, i) => picks.get(i) ?? block.by;
+const textOf = (block, side) => block.same ?? (side === 'both' ? textOf(block, 'local') + textOf(block, 'remote') : block[side].join(''));
 
-export function combine(blocks, picks) {
-  const lines = blocks.flatMap((block, i) => {
-    const {same, local = [], remote = []} = block;
-    return same ?? {local, remote, both: [...local, ...remote]}[pickOf(block, picks, i)];
-  });
-  return lines.map((line, i) => i < lines.length - 1 && !line.endsWith('\n') ? `${line}\n` : line).join('');
+// combine takes from each difference the side that pickOf names for it.
+export const combine = (blocks, pickOf) => blocks.map((block, i) => textOf(block, pickOf(block, i))).join('').slice(1);
+
+// linesOf cuts runs of words at their line ends, and marks every second run. A block that starts a line has nothing on the one before.
+function linesOf(runs, number) {
+  const lines = [{number, parts: []}];
+  runs.forEach((run, i) => run.split('\n').forEach((part, j) => {
+    if (j > 0) lines.push({number: ++number, parts: []});
+    if (part) lines.at(-1).parts.push(i % 2 ? h('mark', null, part) : part);
+  }));
+  return lines[0].parts.length ? lines : lines.slice(1);
 }
 
-// words keeps a Latin word or a number whole; in Chinese each character stands alone.
-const words = line => line.match(/[\p{Script=Latin}\d]+|.\p{M}*/gsu) ?? [];
-
-// marked highlights what lies between the start and the end that two lines share.
-function marked(line, other) {
-  if (other === undefined) return line;
-  const a = words(line), b = words(other), shortest = Math.min(a.length, b.length);
-  let start = 0, end = 0;
-  while (start < shortest && a[start] === b[start]) start++;
-  while (start + end < shortest && a.at(-1 - end) === b.at(-1 - end)) end++;
-  if (start + end === 0 || start + end === a.length) return line;
-  return [a.slice(0, start).join(''), h('mark', null, a.slice(start, a.length - end).join('')), a.slice(a.length - end).join('')];
-}
-
-function cell(side, label, lines, number, others = []) {
-  const bare = line => line?.replace(/\n$/, '');
+function cell(side, label, lines) {
   return h(`div.cell.${side}`, {'data-label': label, 'role': label && 'group', 'aria-label': label},
-    lines.length ? lines.map((line, i) => h('div.line', {'data-number': number + i}, h('span', null, marked(bare(line), bare(others[i])))))
+    lines.length ? lines.map(({number, parts}) => h('div.line', {'data-number': number}, h('span', null, parts)))
       : h('div.line.nothing', null, h('span', null, t.conflict.nothing)));
 }
 
-// drawBlocks takes {labels, opened, open}, and while differences can be chosen, {picks, pick, locked}.
+// drawBlocks takes {labels, opened, open}, and while differences can be chosen, {pickOf, pick, locked}.
 export function drawBlocks(blocks, options) {
-  const at = {local: 1, remote: 1};
+  const at = {local: 0, remote: 0};
   return blocks.map((block, i) => {
-    const start = {...at};
-    at.local += (block.same ?? block.local ?? []).length;
-    at.remote += (block.same ?? block.remote ?? []).length;
-    return block.same ? drawSame(block.same, i, i === blocks.length - 1, start, options) : drawDifference(block, i, start, options);
+    const lines = {};
+    for (const side of ['local', 'remote']) {
+      lines[side] = linesOf(block[side] ?? [block.same], at[side]);
+      at[side] += textOf(block, side).split('\n').length - 1;
+      if (i === blocks.length - 1 && lines[side].at(-1)?.parts.length === 0) lines[side].pop();
+    }
+    return block.same ? drawSame(lines, i, i === blocks.length - 1, options) : drawDifference(block, lines, i, options);
   });
 }
 
-function drawSame(lines, i, isLast, start, {opened, open}) {
-  const part = (from, to) => to > from &&
-    h('div.pair.same', null, ['local', 'remote'].map(side => cell(side, null, lines.slice(from, to), start[side] + from)));
-  const head = i === 0 ? 0 : context, tail = lines.length - (isLast ? 0 : context);
-  if (opened.has(i) || tail - head <= context) return part(0, lines.length);
-  return [part(0, head), h('button.fold', {key: i, type: 'button', onclick: () => open(i)}, t.conflict.unchanged(tail - head)), part(tail, lines.length)];
+function drawSame(lines, i, isLast, {opened, open}) {
+  const part = (from, to) => to > from && h('div.pair.same', null, ['local', 'remote'].map(side => cell(side, null, lines[side].slice(from, to))));
+  const total = lines.local.length, head = i === 0 ? 0 : context, tail = total - (isLast ? 0 : context);
+  if (opened.has(i) || tail - head <= context) return part(0, total);
+  return [part(0, head), h('button.fold', {key: i, type: 'button', onclick: () => open(i)}, t.conflict.unchanged(tail - head)), part(tail, total)];
 }
 
-function drawDifference(block, i, start, {labels, picks, pick, locked}) {
-  const {local = [], remote = []} = block, chosen = picks && pickOf(block, picks, i);
+function drawDifference(block, lines, i, {labels, pickOf, pick, locked}) {
+  const chosen = pickOf && pickOf(block, i), ways = block.keys ? ['local', 'remote'] : ['local', 'remote', 'both'];
   const choice = way => h('label', null,
     h('input', {type: 'radio', name: `pick-${i}`, value: way, checked: chosen === way, disabled: locked, onchange: () => pick(i, way)}), t.conflict.picks[way]);
   return h('div.difference', {'key': i, 'data-keep': !locked && chosen},
     h('div.caption', null, h(block.by === 'both' ? 'strong.warning' : 'span.faint', null, t.conflict.by[block.by]),
-      picks && h('div.picks', {'role': 'radiogroup', 'aria-label': t.conflict.keep}, h('span.faint', null, t.conflict.keep), ['local', 'remote', 'both'].map(choice))),
-    h('div.pair', null, cell('local', labels.local, local, start.local, remote), cell('remote', labels.remote, remote, start.remote, local)));
+      pickOf && h('div.picks', {'role': 'radiogroup', 'aria-label': t.conflict.keep}, h('span.faint', null, t.conflict.keep), ways.map(choice))),
+    h('div.pair', null, cell('local', labels.local, lines.local), cell('remote', labels.remote, lines.remote)));
 }

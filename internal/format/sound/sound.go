@@ -1,4 +1,5 @@
-package conflict
+// Package sound says whether a structured text parses, and agrees with itself.
+package sound
 
 import (
 	"bytes"
@@ -28,20 +29,22 @@ const (
 	sound
 )
 
-// breaks reports whether merged is less sound than both sides of the file with that name.
-func breaks(name string, merged, local, remote []byte) bool {
+// Breaks reports whether merged is less sound than every side of the file with that name.
+func Breaks(name string, merged []byte, sides ...[]byte) bool {
 	result := gradeFile(name, merged)
-	return result < sound && result < gradeFile(name, local) && result < gradeFile(name, remote)
+	return result < sound && !slices.ContainsFunc(sides, func(side []byte) bool { return gradeFile(name, side) <= result })
 }
 
-// mixesEncodings reports whether merged joins a side in UTF-8 with bytes in another encoding. ASCII fits any.
-func mixesEncodings(merged, local, remote []byte) bool {
-	if utf8.Valid(merged) || bytes.Equal(merged, local) || bytes.Equal(merged, remote) {
-		return false
-	}
-	needsUTF8 := func(side []byte) bool { return utf8.Valid(side) && utf8.RuneCount(side) < len(side) }
-	return needsUTF8(local) || needsUTF8(remote)
+// Frontmatter reports whether a page has frontmatter that parses and repeats no key.
+func Frontmatter(content []byte) bool { return gradeFrontmatter(content) == sound }
+
+var formats = map[string]string{
+	".json": "JSON", ".canvas": "JSON Canvas", ".yaml": "YAML", ".yml": "YAML", ".base": "YAML", ".toml": "TOML",
+	".xml": "XML", ".svg": "XML", ".drawio": "XML", ".opml": "XML",
 }
+
+// FormatOf returns the format that a file's name promises, or "".
+func FormatOf(name string) string { return formats[strings.ToLower(path.Ext(name))] }
 
 func gradeFile(name string, content []byte) soundness {
 	// The parsers take only UTF-8. Any code page shows the structure, and this one has a letter or sign for every byte.
@@ -54,13 +57,15 @@ func gradeFile(name string, content []byte) soundness {
 		return gradeFrontmatter(content)
 	case ".txt": // where lines such as "Ann: yes" are not YAML
 		return gradeText(content)
-	case ".canvas":
+	}
+	switch FormatOf(name) {
+	case "JSON Canvas":
 		return gradeCanvas(content)
-	case ".yaml", ".yml", ".base":
+	case "YAML":
 		return gradeYAML(content)
-	case ".toml":
+	case "TOML":
 		return gradeTOML(content)
-	case ".xml", ".svg", ".drawio", ".opml":
+	case "XML":
 		return gradeXML(content)
 	}
 	return gradeUnknown(content)
