@@ -38,6 +38,8 @@ func (d rooted) List(dir string) ([]Info, error) {
 	return infos, nil
 }
 
+func (rooted) createInBatch(string, []byte, fs.FileMode) (bool, error) { return false, nil }
+
 func (rooted) renameAtomically(string, string, bool) error { return errors.ErrUnsupported }
 
 func (rooted) flushAll() error { return errors.ErrUnsupported }

@@ -111,6 +111,11 @@ func (d rooted) Create(name string, content []byte, attrs Attrs) error {
 	if attrs.Executable {
 		perm = 0o777
 	}
+	if attrs.Like == nil {
+		if done, err := d.createInBatch(name, content, perm); done {
+			return err
+		}
+	}
 	root, base := d.locate(name)
 	file, err := root.OpenFile(base, os.O_WRONLY|os.O_CREATE|os.O_EXCL|openNonblocking, perm)
 	if err != nil {

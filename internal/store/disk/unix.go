@@ -5,6 +5,7 @@ package disk
 import (
 	"cmp"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -73,6 +74,31 @@ func kindOf(stat *unix.Stat_t) Kind {
 		return Link
 	}
 	return Special
+}
+
+// createInBatch makes a file in a folder that is kept open, without an os.File, which offers each to the poller.
+func (d rooted) createInBatch(name string, content []byte, perm fs.FileMode) (done bool, err error) {
+	dir, kept := keepOpen(d.batchFolders, &d.files, path.Dir(name), d.openDir)
+	if !kept {
+		return false, nil
+	}
+	dirFD, base := int(dir.Fd()), path.Base(name)
+	fd, err := unix.Openat(dirFD, base, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, uint32(perm))
+	if err != nil {
+		return false, nil // the usual way tries again, and words the error
+	}
+	for len(content) > 0 && (err == nil || errors.Is(err, unix.EINTR)) {
+		var n int
+		if n, err = unix.Write(fd, content); n == 0 && err == nil {
+			err = io.ErrShortWrite
+		}
+		content = content[max(n, 0):]
+	}
+	if err = cmp.Or(err, unix.Close(fd)); err != nil {
+		_ = unix.Unlinkat(dirFD, base, 0)
+		return true, &fs.PathError{Op: "write", Path: name, Err: err}
+	}
+	return true, nil
 }
 
 // renameAtomically exchanges two names, or renames without replacing.

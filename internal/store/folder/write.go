@@ -30,6 +30,9 @@ type Write struct {
 	Slot    string
 	// Large, if set, stands for Content, and DisplacedLarge for Displaced.
 	Large, DisplacedLarge *stream.Content
+	// Hash and Concept are those of Content, if Hash is set: a pull has worked them out already.
+	Hash    digest.Hash
+	Concept bool
 
 	// Displaced is Old's content and New the state to come, both set by Prepare.
 	Displaced []byte
@@ -64,7 +67,11 @@ func (f *Folder) Prepare(w *Write) error {
 	if w.Remove {
 		return nil
 	}
-	w.New.describe(w.Content, digest.Of(w.Content), w.Mode)
+	if w.Hash.IsZero() {
+		w.New.describe(w.Content, digest.Of(w.Content), w.Mode)
+	} else {
+		w.New.Present, w.New.Mode, w.New.Hash, w.New.Concept = true, w.Mode, w.Hash, w.Concept
+	}
 	if !disk.KeepsModes {
 		w.New.Mode = backends.Regular
 	}

@@ -1,6 +1,8 @@
 package local
 
 import (
+	"bytes"
+
 	"github.com/sourcegraph/conc/iter"
 
 	"github.com/wikisync/wikisync/backends"
@@ -59,6 +61,15 @@ func Replace(old *folder.Entry, content []byte, reason string) *Write {
 // Size is what the write holds, in memory or in a spool, while it is installed.
 func (w *Write) Size() int { return int(w.Len() + w.Old.Stamp.Size) }
 
+// isSourceAsRead reports whether the Source's entry describes what is written.
+func (w *Write) isSourceAsRead() bool {
+	if w.Source == nil || w.Source.Entry == nil || len(w.Content) == 0 || w.Mode == backends.Link {
+		return false
+	}
+	file := w.Source.Entry.File
+	return file.Path == w.Old.Path && file.Mode == w.Mode && bytes.Equal(w.Content, w.Source.Content)
+}
+
 // Install makes writes, each only if its file is still as it was seen, and
 // returns those that it made, beside an error too. The order is: stage, save
 // the old content, commit the intent, exchange. The caller then records each.
@@ -103,7 +114,9 @@ func (t *Tree) checkSlot(made **Write) {
 
 func (t *Tree) stage(writes []*Write) (staged []*Write, err error) {
 	for _, w := range writes {
-		w.Slot = t.newSlot(w.Old)
+		if w.Slot = t.newSlot(w.Old); w.isSourceAsRead() {
+			w.Hash, w.Concept = w.Source.Entry.Hash, w.Source.Entry.Concept
+		}
 	}
 	t.Disk().Batch(func() {
 		iter.ForEach(writes, func(w **Write) { (*w).Err = t.Prepare(&(*w).Write) })
