@@ -5,7 +5,7 @@ BUILD   := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.release=$(VE
 # SAMPLES names a folder of further bundles for test and interop.
 export WIKISYNC_TEST_SAMPLES := $(abspath $(SAMPLES))
 
-.PHONY: build test soak mutate fuzz race lint lint-js cross demo demo-feishu bench interop interop-peers interop-hosts live-feishu live-git install dist clean
+.PHONY: build test soak fleet bench-fleet mutate fuzz race lint lint-js cross demo demo-feishu bench interop interop-peers interop-hosts live-feishu live-git install dist clean
 
 build:
 	$(BUILD) -o '$(PROGRAM)' ./cmd/wikisync
@@ -21,6 +21,14 @@ KILLS     ?= 500
 soak: build
 	WIKISYNC_SIM_SEED=$(SEED) WIKISYNC_SIM_COUNT=$(HISTORIES) go test ./e2e/sim -run TestSeededHistories -count=1 -v -timeout 0
 	WIKISYNC_TEST_BINARY='$(PROGRAM)' WIKISYNC_KILLS=$(KILLS) go test ./e2e/kill -count=1 -timeout 0
+
+# These need etcd on PATH, and start it on loopback.
+FLEET_ROUNDS ?= 200
+fleet: build
+	CI=true WIKISYNC_TEST_BINARY='$(PROGRAM)' FLEET_ROUNDS=$(FLEET_ROUNDS) go test -count=1 -v -timeout 0 ./internal/service/lease ./e2e/fleet
+
+bench-fleet: build
+	CI=true WIKISYNC_TEST_BINARY='$(PROGRAM)' go test ./e2e/fleet -run '^$$' -bench Fleet -benchtime 1x -timeout 0
 
 mutate:
 	go run ./e2e/sim/mutate

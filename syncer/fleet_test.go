@@ -2,7 +2,6 @@ package syncer_test
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,38 +16,35 @@ import (
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/fleet"
+	"github.com/wikisync/wikisync/internal/testkit/fleettest"
 	"github.com/wikisync/wikisync/internal/testkit/memremote"
 	"github.com/wikisync/wikisync/syncer"
 )
 
-// team is three nodes, their remotes, and a store in memory. e2e/fleet has real etcd; here a node can die at any exact step.
+// team is three nodes and their remotes. e2e/fleet has real etcd; here a node can die at any exact step.
 type team struct {
+	fleettest.Fleet
 	t          *testing.T
 	git, drive *memremote.Remote
 	nodes      []*node
-
-	mu     sync.Mutex
-	owner  *node
-	term   int
-	stored map[string][]byte
-	stores int
+	owner      *node
 }
 
 type node struct {
 	*replica
 	team *team
+	seat *fleettest.Seat
 	// step, if set, hears of each step with a remote or the store.
 	step func(on string, step memremote.Step) error
 }
 
-var errNotOwner = errors.New("another node is active")
-
 func newTeam(t *testing.T, drive *memremote.Remote, files map[string]string) *team {
-	m := &team{t: t, git: memremote.NewGit(), drive: drive, stored: map[string][]byte{}}
+	m := &team{t: t, git: memremote.NewGit(), drive: drive}
 	m.git.Replace(files)
 	for range 3 {
 		n := &node{replica: &replica{t: t, remote: m.git}, team: m}
-		n.start(t.TempDir(), n)
+		n.seat = &fleettest.Seat{Fleet: &m.Fleet, Hook: func(after bool) error { return n.hear("store", memremote.Step{After: after}) }}
+		n.start(t.TempDir(), n.seat)
 		m.nodes = append(m.nodes, n)
 	}
 	m.elect(m.nodes[0])
@@ -82,50 +78,11 @@ func (n *node) hear(on string, step memremote.Step) error {
 }
 
 func (m *team) elect(n *node) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.owner, m.term = n, m.term+1
-}
-
-func (n *node) Term(context.Context) (fleet.Term, error) {
-	n.team.mu.Lock()
-	defer n.team.mu.Unlock()
-	if n.team.owner != n {
-		return nil, errNotOwner
+	if m.owner = n; n == nil {
+		m.Elect(nil)
+	} else {
+		m.Elect(n.seat)
 	}
-	return term{n, n.team.term}, nil
-}
-
-type term struct {
-	*node
-	number int
-}
-
-func (t term) ID() string { return strconv.Itoa(t.number) }
-func (t term) Nodes() int { return 1 }
-
-func (t term) Check() error {
-	t.team.mu.Lock()
-	defer t.team.mu.Unlock()
-	if t.team.term != t.number {
-		return errNotOwner
-	}
-	return nil
-}
-
-func (t term) Load(context.Context) (map[string][]byte, error) { return maps.Clone(t.team.stored), nil }
-
-func (t term) Store(_ context.Context, pairs []fleet.Pair) error {
-	t.team.stores++
-	for _, pair := range pairs {
-		if err := errors.Join(t.hear("store", memremote.Step{}), t.Check()); err != nil {
-			return err
-		}
-		if t.team.stored[pair.Key] = pair.Value; pair.Value == nil {
-			delete(t.team.stored, pair.Key)
-		}
-	}
-	return t.hear("store", memremote.Step{After: true})
 }
 
 // syncUntil syncs, and kills the node at the first step for which dies holds. It reports whether there was one.
@@ -150,7 +107,7 @@ func (n *node) syncUntil(dies func(on string, step memremote.Step) bool) (died b
 	if n.step = nil; died {
 		n.must(os.RemoveAll(n.Dir()))
 		n.must(os.Rename(snapshot, n.Dir()))
-		n.start(n.Dir(), n)
+		n.start(n.Dir(), n.seat)
 	}
 	return died
 }
@@ -173,13 +130,13 @@ func (m *team) wantEverywhere(want map[string]string) {
 	for i, n := range m.nodes {
 		wantPages(m.t, fmt.Sprint("node ", i), n.tree(), want)
 	}
-	stores, writes := m.stores, m.git.Writes()+m.drive.Writes()
-	if report := m.owner.sync(); report.State != syncer.StateSynced || len(report.Notes) > 0 || m.stores != stores || m.git.Writes()+m.drive.Writes() != writes {
+	stores, writes := m.Stores, m.git.Writes()+m.drive.Writes()
+	if report := m.owner.sync(); report.State != syncer.StateSynced || len(report.Notes) > 0 || m.Stores != stores || m.git.Writes()+m.drive.Writes() != writes {
 		m.t.Fatalf("a further run was not idle: %+v", report)
 	}
-	for key := range m.stored {
+	for key := range m.Stored {
 		if strings.HasPrefix(key, "unfinished/") {
-			m.t.Fatalf("the fleet still has %s: %s", key, m.stored[key])
+			m.t.Fatalf("the fleet still has %s: %s", key, m.Stored[key])
 		}
 	}
 }
@@ -200,7 +157,7 @@ func TestEditsOfAnOutageCrossWithoutAConflict(t *testing.T) {
 			}
 			m.elect(m.nodes[1])
 			m.wantEverywhere(map[string]string{"a.md": lines("git", "5"), "b.md": lines("drive", "5"), "c.md": lines("git", "drive")})
-			for key, value := range m.stored {
+			for key, value := range m.Stored {
 				if bytes.Contains(value, []byte("secret")) {
 					t.Fatalf("%s holds text: %s", key, value)
 				}
@@ -215,7 +172,7 @@ func TestASuccessorUndoesNoDeletion(t *testing.T) {
 	m.git.Remove("a.md")
 	m.drive.Remove("b.md")
 	fresh := m.nodes[1]
-	fresh.start(t.TempDir(), fresh)
+	fresh.start(t.TempDir(), fresh.seat)
 	m.elect(fresh)
 	fresh.sync("missing-local a.md", "missing-remote b.md")
 	wantPages(t, "Git", m.git.Files(), map[string]string{"b.md": "b\n"})
@@ -273,7 +230,7 @@ func TestAFolderRemembersItsFleetUntilItIsToldToLeave(t *testing.T) {
 func TestANodeLeavesAFleetOfANewerFormatAlone(t *testing.T) {
 	t.Parallel()
 	m := newTeam(t, memremote.NewDrive(), map[string]string{"a.md": "a\n"})
-	m.stored["#head"] = []byte(`{"version": 2}`)
+	m.Stored["#head"] = []byte(`{"version": 2}`)
 	m.git.Put("a.md", "b\n")
 	m.elect(m.nodes[1])
 	if report, err := m.nodes[1].try(syncer.Request{}); err == nil || report.Error.Code != "newer-format" || m.drive.Files()["a.md"] != "a\n" {

@@ -2,6 +2,7 @@ package handover
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/digest"
@@ -49,7 +50,7 @@ func (s *Stage) auditInherited(p *draft.Plan, to side) error {
 	return nil
 }
 
-// audit takes two passes if u overwrote an edit: that can be merged only into a file that has taken in what it was made from.
+// audit takes two passes if u overwrote an edit that does not merge yet: the file may have to take in what that was made from.
 func (s *Stage) audit(p *draft.Plan, to side, path string, u *rows.Upload) (landed bool, err error) {
 	if p.DryRun || to.Unknown(path) {
 		return false, journal.ErrOffline
@@ -70,7 +71,7 @@ func (s *Stage) audit(p *draft.Plan, to side, path string, u *rows.Upload) (land
 		} else if u.Then != nil && u.Then.Hash == u.Hash {
 			to.publisher.ExpectLate(pushOf(path, *u))
 		}
-		if u.Then = nil; len(found.Overwritten) > 0 {
+		if u.Then = nil; s.clashes(path, found) {
 			s.audits[key], p.Outcome.Again = found, true
 			return found.Landed, nil
 		}
@@ -100,4 +101,12 @@ func (s *Stage) examine(to side, path string, u rows.Upload) (found fleet.Audit,
 		}
 	}
 	return found, err
+}
+
+func (s *Stage) clashes(path string, found fleet.Audit) bool {
+	return slices.ContainsFunc(found.Overwritten, func(edit []byte) bool {
+		current, _ := s.in.Tree.Content(path) // a file that cannot be read does not merge
+		_, ok := s.in.Remotes.File(path).Merge(found.Start, current, edit)
+		return !ok
+	})
 }

@@ -141,7 +141,7 @@ func Describe(path string, finding decide.Finding, from Remote) Words {
 		decide.SkipDangling:   "it is a link that leads nowhere, or round in a circle",
 		decide.SkipPlan:       "it is a deletion plan for this folder",
 		decide.SkipUntracked:  "an ignore rule matches it, and remote " + from.Name + " no longer has it",
-		decide.SkipEntries:    "its entries for pages that remote " + from.Name + " lacks are left out there",
+		decide.SkipEntries:    "its entries for what remote " + from.Name + " lacks or has turned down are left out there",
 		decide.SkipUnfiltered: "it is not UTF-8, so the filter of remote " + from.Name + " cannot be applied to its entries; save it as UTF-8",
 		decide.SkipLeftBehind: "the filter now leaves it out, and remote " + from.Name + " still has it; to remove it from there alone, " + finding.Detail,
 		decide.SkipMoving:     "its move to " + finding.Detail + " is under review; this edit waits, and follows the page once that is merged",
