@@ -39,7 +39,8 @@ func newHTTPHost(base *url.URL, addr Address, opts Options, named bool) (*httpHo
 	// Reading a bundle of authorities takes milliseconds, and without TLS none is needed.
 	choose := proxy(config)
 	var trust *tls.Config
-	if via, err := choose(&http.Request{URL: base}); base.Scheme == "https" || via != nil {
+	if via, _ := choose(&http.Request{URL: base}); base.Scheme == "https" || via != nil { // the first request reports a bad proxy
+		var err error
 		if trust, err = tlsConfig(config); err != nil {
 			return nil, err
 		}
