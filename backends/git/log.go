@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/wikisync/wikisync/backends"
@@ -118,7 +119,9 @@ func (w *logWalk) findWayBack(head object.ID) error {
 }
 
 // mergedBranch finds what a merge took in, in the subjects that git and wikisync write.
-var mergedBranch = regexp.MustCompile(`^Merge (?:remote-tracking branch '[^/]+/|branch '|)([^' ]+)`)
+var mergedBranch = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^Merge (?:remote-tracking branch '[^/]+/|branch '|)([^' ]+)`)
+})
 
 // mainParent is the first parent, unless the branch was merged into other work and then moved there, as after `git pull`.
 func (w *logWalk) mainParent(commit object.Commit) object.ID {
@@ -128,7 +131,7 @@ func (w *logWalk) mainParent(commit object.Commit) object.ID {
 	}
 	if len(parents) > 1 {
 		_, subject, _ := object.ReadCredit(w.view.Source, commit.ID) // it has just been read
-		if match := mergedBranch.FindStringSubmatch(subject); match != nil && match[1] == w.branch {
+		if match := mergedBranch().FindStringSubmatch(subject); match != nil && match[1] == w.branch {
 			return parents[1]
 		}
 	}

@@ -115,10 +115,12 @@ func (n *names) URLOf(link links.Link) (string, bool) {
 	return "", false
 }
 
-var pageLink = regexp.MustCompile(`^(?:https?://[^/?#]+/(?:wiki|docx)/([\w-]+)/?(?:[?#].*)?|([\w-]+))$`)
+var pageLink = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:https?://[^/?#]+/(?:wiki|docx)/([\w-]+)/?(?:[?#].*)?|([\w-]+))$`)
+})
 
 func (n *names) PathOf(urlOrToken string) (string, bool) {
-	match := pageLink.FindStringSubmatch(urlOrToken)
+	match := pageLink().FindStringSubmatch(urlOrToken)
 	if match == nil {
 		return "", false
 	}

@@ -130,7 +130,7 @@ func typeOf(node Node) string {
 	switch {
 	case node.Shortcut:
 		return "shortcut"
-	case plainType.MatchString(node.Type):
+	case plainType().MatchString(node.Type):
 		return node.Type
 	}
 	return "node"

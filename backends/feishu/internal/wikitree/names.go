@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 
 	"golang.org/x/text/cases"
@@ -25,8 +26,10 @@ const (
 
 var (
 	forbidden = strings.NewReplacer("/", "-", `\`, "-", ":", "-", "|", "-", `"`, "'", "<", "(", ">", ")", "*", "_", "?", "_")
-	device    = regexp.MustCompile(`(?i)^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)`)
-	plainType = regexp.MustCompile(`^[a-z]{3,12}$`)
+	device    = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)`)
+	})
+	plainType = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z]{3,12}$`) })
 )
 
 // Name returns what a title is called on disk, without ".md". Any disk holds it as
@@ -63,7 +66,7 @@ func shorten(name string, limit int) string {
 func isOrdinary(stem string) bool {
 	// In capitals too: on a disk that ignores case, agents.md is the file that agents obey.
 	special := !okf.MayBeConcept(stem+pageExt) || !okf.MayBeConcept(strings.ToUpper(stem)+pageExt) || strings.EqualFold(stem, "GEMINI")
-	return !special && !okf.Hidden(stem) && !device.MatchString(stem) && mayBeFolder(stem) && !ignore.Defaults().Ignores(stem+pageExt, false)
+	return !special && !okf.Hidden(stem) && !device().MatchString(stem) && mayBeFolder(stem) && !ignore.Defaults().Ignores(stem+pageExt, false)
 }
 
 // mayBeFolder rules out a name that ends in .md, which another page's file could have.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"sync"
 
 	"github.com/wikisync/wikisync/internal/store/gitconfig"
 	"github.com/wikisync/wikisync/internal/store/gitdir"
@@ -36,7 +37,9 @@ func (r *Repo) visitSkipped(remote string, skip func(what, waiver string)) {
 }
 
 // lfsHook matches the whole of a hook that `git lfs install` wrote. It concerns only files that do not sync.
-var lfsHook = regexp.MustCompile(`^#!/bin/sh\s+command -v git-lfs [^\n]*exit 2; }\s+git lfs [a-z-]+ "\$@"\s*$`)
+var lfsHook = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^#!/bin/sh\s+command -v git-lfs [^\n]*exit 2; }\s+git lfs [a-z-]+ "\$@"\s*$`)
+})
 
 func (r *Repo) hasHook(name string) bool {
 	dir := cmp.Or(gitconfig.ExpandHome(r.Config.Get("core.hooksPath")), filepath.Join(r.commonDir, "hooks"))
@@ -46,5 +49,5 @@ func (r *Repo) hasHook(name string) bool {
 		return false
 	}
 	script, err := os.ReadFile(path)
-	return err != nil || !lfsHook.Match(script)
+	return err != nil || !lfsHook().Match(script)
 }

@@ -10,7 +10,7 @@ import (
 
 const maxMessage = 4096
 
-var colourCode = regexp.MustCompile(`\x1b\[(?:[^\pL\x1b]*[A-Za-z])?`)
+var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[(?:[^\pL\x1b]*[A-Za-z])?`) })
 
 // oneLine makes a remote's words one printable line of bounded length.
 func oneLine(text string) string {
@@ -20,7 +20,7 @@ func oneLine(text string) string {
 			return r
 		}
 		return -1
-	}, colourCode.ReplaceAllString(text, ""))
+	}, colourCode().ReplaceAllString(text, ""))
 	return strings.Join(strings.Fields(visible), " ")
 }
 
