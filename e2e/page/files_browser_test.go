@@ -146,7 +146,7 @@ func eventsAreUnderstood(t *testing.T, language int) {
 	p.click(say("What was lost", "丢失了什么"))
 	p.until("document.querySelector('.passages ins')?.innerText === 'TODO'")
 	look("held")
-	p.click(say("Publish the loss in all 2", "发布全部 2 个"))
+	p.click(say("Publish the loss in both", "发布全部 2 个"))
 	equal(t, "a loss before it is confirmed", w.published("guides/tea.md"), pages["guides/tea.md"])
 	look("question")
 	p.click(say("Yes, the loss", "确定"))

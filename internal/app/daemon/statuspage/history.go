@@ -47,6 +47,8 @@ var deeds = []struct {
 	{"relinked", regexp.MustCompile(`^relinked by plan `)},
 	{"rolledBack", regexp.MustCompile(`^rollback plan `)},
 	{"undone", regexp.MustCompile(`^the undo of plan `)},
+	{"merged", regexp.MustCompile(`^merge (with an overwritten edit$|from \S+$)`)},
+	{"tended", regexp.MustCompile(`^(replaced (to|when) |index repair$|log entry$|ignore rule$|(pull|index) from \S+$)`)},
 }
 
 func causeOf(edit syncer.Revision) cause {

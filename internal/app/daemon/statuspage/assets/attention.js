@@ -109,9 +109,9 @@ export function attentionSection(bundle) {
       loss?.diff && h('div.opened', null, drawPassages(loss.diff)));
   }
 
-  /** @type {(group: Group, items: Item[], searching: boolean) => unknown} */
-  function drawWays(group, items, searching) {
-    const all = items.length > 1 || searching && items.length > 0;
+  /** @type {(group: Group, items: Item[], query: string) => unknown} */
+  function drawWays(group, items, query) {
+    const found = query && items.length ? w.found(items.length) : '', all = found || items.length > 1;
     const id = `${bundle} ${group.name}`;
     if (question?.group === group.name) {
       const {way, items: asked} = question;
@@ -121,11 +121,11 @@ export function attentionSection(bundle) {
     // The key makes a button that would act on other files another button.
     return h('div.buttons', {key: items.map(searchText).join('\n')},
       ways[group.name].all.map(way => {
-        const label = w.ways[way].many(searching ? w.found(items.length) : w.all(items.length));
+        const label = w.ways[way].many(found || w.all(items.length));
         if (!spreadsLoss(way)) return all && action(`${way} ${id}`, label, settle(way, items));
         return items.length > 0 && h('button', {type: 'button', onclick: ask({group: group.name, way, items})}, label);
       }),
-      isPlannable(group) && h('a.button', {href: href({bundle, view: 'delete', group: group.name})}, w.planDeletion));
+      isPlannable(group) && h('a.button', {href: href({bundle, view: 'delete', group: group.name, q: found && query})}, w.planDeletion(found)));
   }
 
   /** @param {Group} group */
@@ -137,7 +137,7 @@ export function attentionSection(bundle) {
         group.total > group.items.length && h('p.warning', null, w.onlyFirst(group.items.length)),
         escaped && h('p', null, w.escaped(escaped.count),
           h('a', {href: href({bundle, view: 'rollback', to: escaped.since, paths: escaped.paths.join('\n')})}, w.rollBackEscaped)),
-        drawWays(group, list.found, list.searching)),
+        drawWays(group, list.found, list.query)),
       list.draw(item => drawItem(group, item)));
   }
 

@@ -41,7 +41,7 @@ export const w = wording({
   /** @type {(n: number) => string} */
   files: n => counted(n, 'file'),
   /** @type {(n: number) => string} */
-  all: n => n === 1 ? 'this file' : `all ${number(n)}`,
+  all: n => ['this file', 'both'][n - 1] ?? `all ${number(n)}`,
   /** @type {(n: number) => string} */
   found: n => `the ${number(n)} found`,
   /** @type {(files: string, local: boolean) => string} */
@@ -60,7 +60,9 @@ export const w = wording({
   byThere: (name, remote) => `Changed on ${remote} by ${name}`,
   /** @type {(here: boolean) => string} */
   movedOn: here => here ? 'Moved here' : 'Moved on the remote',
-  whatWasLost: 'What was lost', compare: 'Compare and settle', planDeletion: 'Plan a deletion', nothingNeeded: 'Nothing needs you here.',
+  /** @type {(these: string) => string} */
+  planDeletion: these => these ? `Plan to delete ${these}` : 'Plan a deletion',
+  whatWasLost: 'What was lost', compare: 'Compare and settle', nothingNeeded: 'Nothing needs you here.',
 }, {
   groups: {
     'brake-local': group(n => `已触发刹车：${number(n)} 个文件在本地丢失了大部分文字`, '这些改动没有发布，远端仍保留原文。其他文件照常同步。'),
@@ -95,5 +97,6 @@ export const w = wording({
   byHere: name => `本地修改者：${name}`,
   byThere: (name, remote) => `${remote} 上的修改者：${name}`,
   movedOn: here => here ? '在本地移动' : '在远端移动',
-  whatWasLost: '丢失了什么', compare: '对比并解决', planDeletion: '制定删除计划', nothingNeeded: '没有需要处理的事项。',
+  planDeletion: these => these ? `为${these}制定删除计划` : '制定删除计划',
+  whatWasLost: '丢失了什么', compare: '对比并解决', nothingNeeded: '没有需要处理的事项。',
 });

@@ -3,7 +3,7 @@
 import {isPlannable, liveGroups, searchText} from './attention.js';
 import {h} from './dom.js';
 import {visible} from './format.js';
-import {counted, number, paged, typing} from './paged.js';
+import {counted, matching, number, paged, typing} from './paged.js';
 import {crumbs, fileName, kindName, title} from './parts.js';
 import {labelled, linesOf, planSection} from './plan.js';
 import {screen} from './screen.js';
@@ -30,8 +30,8 @@ const w = wording({
 
 const pageSize = 10;
 
-/** @param {import('./view.js').Place} place Its `group` is chosen at first. A file that is held later is not. */
-export function deletionView({bundle, group}) {
+/** @param {import('./view.js').Place} place What `q` finds in its `group` is chosen at first. A file that is held later is not. */
+export function deletionView({bundle, group, q = ''}) {
   const groups = liveGroups(bundle), form = {paths: '', reason: ''};
   /** @type {Set<string>} */
   const chosen = new Set();
@@ -64,7 +64,9 @@ export function deletionView({bundle, group}) {
     async load(signal) {
       const first = !groups.data;
       await Promise.all([groups.load(signal), plan.load(signal)]);
-      if (first) for (const {hold} of groups.data?.find(({name}) => name === group)?.items ?? []) chosen.add(hold.path);
+      if (first) {
+        for (const {hold} of matching(groups.data?.find(({name}) => name === group)?.items ?? [], searchText, q)) chosen.add(hold.path);
+      }
       const still = new Set(held().map(({hold}) => hold.path));
       for (const path of chosen) if (!still.has(path)) chosen.delete(path);
     },

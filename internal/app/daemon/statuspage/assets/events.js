@@ -27,7 +27,7 @@ const w = wording({
   did: {
     saved: 'Changed in the local folder', restored: 'Restored', settled: 'Settled', created: 'Created', updated: 'Updated', deprecated: 'Deprecated',
     ingested: 'Took in a source', deleted: 'Deleted by a plan', moved: 'Moved', relinked: 'Links followed a move', rolledBack: 'Rolled back',
-    undone: 'Undid a rollback', other: 'Changed here',
+    undone: 'Undid a rollback', merged: 'Merged', tended: 'Kept in step by wikisync', other: 'Changed here',
   },
   /** @type {(remote: string) => string} */
   through: remote => `Came through ${remote}`,
@@ -38,7 +38,7 @@ const w = wording({
   did: {
     saved: '在本地文件夹中修改', restored: '恢复', settled: '解决冲突', created: '新建', updated: '更新', deprecated: '标记为弃用',
     ingested: '收录来源', deleted: '按计划删除', moved: '移动', relinked: '链接随移动更新', rolledBack: '回滚',
-    undone: '撤销回滚', other: '在本地修改',
+    undone: '撤销回滚', merged: '合并', tended: '由 wikisync 自动维护', other: '在本地修改',
   },
   through: remote => `来自 ${remote}`,
   nobody: '作者不详', waiting: '尚未并入本地', older: '显示更早的变更', none: '没有变更记录。',
@@ -55,7 +55,7 @@ export const drawCause = event => h('div.what', null,
   h('div.titled', null,
     event.author ? h('strong', null, h('bdi', null, visible(event.author))) : h('span', null, w.nobody),
     h('time.faint', {datetime: event.time}, exact(event.time)), event.waiting && h('span.tag.attention', null, w.waiting)),
-  h('p', null, h('span.faint', null, event.did ? w.did[event.did] : w.through(visible(event.remote))), event.message && h('q', null, visible(event.message))));
+  h('p.titled', null, h('span.faint', null, event.did ? w.did[event.did] : w.through(visible(event.remote))), event.message && h('q', null, visible(event.message))));
 
 /**
  * @template {Timeline} T

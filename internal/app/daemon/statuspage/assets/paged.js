@@ -28,6 +28,12 @@ const places = new Map();
 /** @param {string} text */
 const folded = text => text.normalize('NFKC').toLowerCase();
 
+/** @type {<T>(items: T[], textOf: (item: T) => string, query: string) => T[]} The items that have every word of a query. */
+export function matching(items, textOf, query) {
+  const words = folded(query).split(/\s+/).filter(Boolean);
+  return words.length ? items.filter(item => words.every(word => folded(textOf(item)).includes(word))) : items;
+}
+
 /**
  * typing is the attributes of a field whose text lives in `state[name]`.
  * @template {string} Name
@@ -56,8 +62,7 @@ export const typing = (state, name, then) => ({
 export function paged(id, items, textOf, pageSize) {
   const place = places.get(id) ?? {query: '', page: 0};
   places.set(id, place);
-  const words = folded(place.query).split(/\s+/).filter(Boolean);
-  const found = words.length ? items.filter(item => words.every(word => folded(textOf(item)).includes(word))) : items;
+  const found = matching(items, textOf, place.query);
   const last = Math.max(0, Math.ceil(found.length / pageSize) - 1), page = Math.min(place.page, last);
   const shown = found.slice(page * pageSize, (page + 1) * pageSize);
 
@@ -76,7 +81,7 @@ export function paged(id, items, textOf, pageSize) {
     turn(w.previous, page - 1), h('span.faint', null, w.range(page * pageSize + 1, page * pageSize + shown.length, found.length)), turn(w.next, page + 1));
 
   return {
-    found, searching: words.length > 0,
+    found, query: place.query.trim(),
     /** @param {(item: T) => unknown} row */
     draw: row => h('div.paged', {key: id},
       (items.length >= searchFrom || place.query) && h('div.tools', {key: 'top'},

@@ -32,6 +32,9 @@ const w = wording({
   more: n => `另有 ${number(n)} 处改动`,
 });
 
+// Text of this length is there to be read, which a line through it would hinder.
+const longRemoval = 120;
+
 /** @param {WordDiff} diff */
 export function drawPassages(diff) {
   if (diff.same) return h('p.faint', null, w.same);
@@ -40,7 +43,7 @@ export function drawPassages(diff) {
   return h('div.passages', {tabindex: 0},
     diff.passages.map(({line, edits}) => h('div.passage', {'data-number': line}, h('span', null,
       edits.length > 1
-        ? edits.map(([kept, removed, added]) => [kept, removed && h('del', null, removed), added && h('ins', null, added)])
+        ? edits.map(([kept, removed, added]) => [kept, removed && h(removed.length > longRemoval ? 'del.long' : 'del', null, removed), added && h('ins', null, added)])
         : h('span.faint', null, w.breaks)))),
     diff.more > 0 && h('p.faint', null, w.more(diff.more)));
 }

@@ -81,7 +81,7 @@ export function versionsView({bundle, path = '', edit}) {
       keepSteady();
       return past.data && [
         crumbs(bundle),
-        h('div.heading', null, h('div', null, title(fileName(path)), h('p.faint', null, past.data.exists ? w.about : w.gone)),
+        h('div.heading', null, h('div', null, h('div.titled', null, title(fileName(path))), h('p.faint', null, past.data.exists ? w.about : w.gone)),
           h('a.button', {href: href({bundle, view: 'history'})}, w.all)),
         draw(past.data, event => event.files.map(file => drawEdit(event, file))),
       ];
