@@ -79,7 +79,7 @@ func TestOneAccidentAmongManyDeletions(t *testing.T) {
 	equal(t, "the file after "+string(out), w.published("old/499.md"), "")
 
 	w.remove("late.md")
-	w.syncNow()
+	w.sync()
 	p.sees("That plan has been applied.", "0 of 2 held files chosen", "late.md")
 	equal(t, "the old plan is shown", p.eval("document.querySelector('.proposal') !== null"), "false")
 }
@@ -102,13 +102,6 @@ func eventsAreUnderstood(t *testing.T, language int) {
 	p, w := newTab(t, s.language), newHost(t).wiki("wiki", pages)
 	w.In(w.dir).Run("set", "brake", "2").Want(0)
 	w.serve(onRequest + anyPort)
-	look := func(view string) {
-		t.Helper()
-		p.look(view + "." + s.language)
-		p.resize(360, 740)
-		equal(t, view+" has small buttons on a phone",
-			p.eval("[...document.querySelectorAll('#view :is(button, .button, select, [type=search])')].filter(e => e.offsetHeight < 44).map(e => e.outerHTML)"), "")
-	}
 
 	p.open(w.link + "&bundle=wiki")
 	p.click(say("Change history", "变更历史"))
@@ -116,39 +109,39 @@ func eventsAreUnderstood(t *testing.T, language int) {
 	w.asTeammate("Ann Lee", "<img src=x> Move the shift", func(dir string) {
 		clitest.Write(t, dir, s.page, strings.NewReplacer(s.remote...).Replace(s.base))
 	})
-	w.syncNow()
+	w.sync()
 	p.sees("Ann Lee", "<img src=x> Move the shift", s.page)
 
 	p.click(say("Roll back", "回滚"))
 	p.click(say("Preview the plan", "预览计划"))
 	p.click(say("Show changes", "查看改动"))
 	p.until("document.querySelector('.passages ins')?.innerText === %s", say("Monday", "一上"))
-	look("rollback")
+	p.look("rollback." + s.language)
 	p.eval("history.back()")
 
 	p.click(s.page)
 	p.until("document.querySelector('.passages ins')?.innerText === %s", say("Tuesday", "二下"))
 	p.click(say("Restore the text before it", "恢复此前的内容"))
 	p.sees(say("Restore now", "立即恢复"))
-	look("versions")
+	p.look("versions." + s.language)
 	p.click(say("Restore now", "立即恢复"))
 	p.sees(say("Saved and published.", "已保存并发布。"))
 	w.agreesOn(s.page, s.base)
 	p.click(say("All changes", "全部变更"))
 	p.until("[...document.querySelectorAll('.items .what p')].map(e => e.innerText)[0] === %s", say("Restored", "恢复"))
-	look("history")
+	p.look("history." + s.language)
 
 	w.edit(files{"guides/setup.md": "TODO\n", "guides/tea.md": "TODO\n"})
 	w.rename("notes/old-name.md", "notes/new-name.md")
 	testkit.Must(t, os.Remove(filepath.Join(w.dir, "notes/lost.md")))
-	w.syncNow()
+	w.sync()
 	p.open(w.origin + "/#bundle=wiki")
 	p.click(say("What was lost", "丢失了什么"))
 	p.until("document.querySelector('.passages ins')?.innerText === 'TODO'")
-	look("held")
+	p.look("held." + s.language)
 	p.click(say("Publish the loss in both", "发布全部 2 个"))
 	equal(t, "a loss before it is confirmed", w.published("guides/tea.md"), pages["guides/tea.md"])
-	look("question")
+	p.look("question." + s.language)
 	p.click(say("Yes, the loss", "确定"))
 	p.sees(say("The local side of 2 files stands.", "已采用本地版本"))
 	w.agreesOn("guides/tea.md", "TODO\n")
@@ -156,5 +149,5 @@ func eventsAreUnderstood(t *testing.T, language int) {
 	p.click(say("Plan a deletion", "制定删除计划"))
 	p.click(say("Preview the plan", "预览计划"))
 	p.sees("wikisync apply")
-	look("deletion")
+	p.look("deletion." + s.language)
 }

@@ -60,8 +60,6 @@ func (w wiki) holdsOnly(want string) map[string]heldGroup {
 	return groups
 }
 
-func (w wiki) syncNow() { w.ask("POST /page/sync?bundle=wiki", "") }
-
 // send posts a request to a route of the bundle, and checks the status and some words of the reply.
 func (w wiki) send(route string, request any, status int, words string) string {
 	w.t.Helper()
@@ -77,7 +75,19 @@ func (w wiki) send(route string, request any, status int, words string) string {
 
 func (w wiki) settleHolds(route, result string, holds ...seen.Hold) {
 	w.t.Helper()
-	w.send(route, args{"holds": holds}, http.StatusOK, `"result":"`+result+`"`)
+	w.achieves(route, args{"holds": holds}, result)
+}
+
+// achieves waits for the run after an action, and checks how far that got.
+func (w wiki) achieves(route string, request any, result string) {
+	w.t.Helper()
+	var achieved outcome
+	testkit.Must(w.t, json.Unmarshal([]byte(w.send(route, request, http.StatusOK, "")), &achieved))
+	testkit.Eventually(w.t, "the run has ended", func() bool {
+		achieved = w.outcomeOf(achieved)
+		return achieved.Why.Code != "waiting"
+	})
+	equal(w.t, route, achieved.Result, result)
 }
 
 func (w wiki) refusesHolds(route string, holds ...seen.Hold) {
@@ -152,12 +162,13 @@ func TestRestoreActsOnExactlyWhatItNames(t *testing.T) {
 	w.holdsOnly(others + " missing: c.md")
 
 	w.asTeammate("Ann", "Remove", func(dir string) { gittest.Git(t, dir, "rm", "-q", "d.md") })
-	w.syncNow()
+	w.sync()
 	groups := w.holdsOnly(others + " missing: c.md d.md")
 	hook := filepath.Join(w.bare, "hooks", "pre-receive")
 	testkit.Must(t, os.MkdirAll(filepath.Dir(hook), 0o755))
 	testkit.Must(t, os.WriteFile(hook, []byte("#!/bin/sh\nexit 1\n"), 0o755))
 	w.settleHolds("restore", "unpublished", groups["missing"].holds()[1])
+	w.settleHolds("restore", "unpublished", shown["resurrected"].holds()...)
 	testkit.Must(t, os.Remove(hook))
 
 	testkit.Must(t, os.Rename(w.bare, w.bare+".away"))
@@ -201,7 +212,7 @@ func TestHeldMovesAreConfirmedOrMovedBack(t *testing.T) {
 	w.In(w.dir).Run("pause").Want(0)
 	w.settleHolds("move-back", "waiting", moves[4])
 	w.In(w.dir).Run("resume").Want(0)
-	w.syncNow()
+	w.sync()
 	w.agreesOn("e.md", pages["e.md"])
 	w.lacks("e2.md")
 	w.holdsOnly("")
@@ -214,13 +225,13 @@ func TestTheBrakeIsSettledEitherWay(t *testing.T) {
 	w.In(w.dir).Run("set", "brake", "3").Want(0)
 	w.serve(onRequest + anyPort)
 	w.edit(files{"it's out.md": "gone\n"})
-	w.syncNow()
+	w.sync()
 	w.edit(files{"a.md": "gone\n", "b.md": "gone\n", "c.md": "gone\n"})
 	w.asTeammate("Tidy", "Tidy up", func(dir string) {
 		clitest.Write(t, dir, "x.md", "tidy\n")
 		clitest.Write(t, dir, "y.md", "tidy\n")
 	})
-	w.syncNow()
+	w.sync()
 	shown := w.holdsOnly("brake-local: a.md b.md c.md brake-remote: x.md y.md")
 	here, there, escaped := shown["brake-local"].holds(), shown["brake-remote"].holds(), shown["brake-local"].Escaped
 	equal(t, "what got out", fmt.Sprintf("%d %q", escaped.Count, escaped.Paths), `1 ["it's out.md"]`)

@@ -3,8 +3,6 @@
 package page_test
 
 import (
-	"fmt"
-	"net/http"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -18,14 +16,13 @@ func TestHoldsAndHistoryOnABridge(t *testing.T) {
 	drive := drivetest.New(t, drivetest.Options{SkipSeconds: true})
 	pages := essays("a.md", "b.md", "c.md", "d.md", "e.md")
 	w := newHost(t, drive.Env()...).wiki("wiki", pages)
-	w.In(w.dir).Run("remote", "add", "drive", drive.Remote()).Want(0)
-	w.bundles[0] += fmt.Sprintf("[[bundle.remote]]\nname = 'drive'\nurl = %q\n", drive.Remote())
+	w.bridge(drive)
 	w.serve(onRequest + anyPort)
 	drive.Put("d.md", pages["d.md"]+"From Drive.\n")
 	w.remove("a.md")
 	w.rename("c.md", "c2.md")
 	w.asTeammate("Ann", "Remove", func(dir string) { gittest.Git(t, dir, "rm", "-q", "b.md") })
-	w.syncNow()
+	w.sync()
 	shown := w.holdsOnly("moved: c.md missing: a.md b.md")
 	equal(t, "the remotes of one row", len(shown["missing"].Items[0].Remotes), 2)
 	w.settleHolds("restore", "published", shown["missing"].holds()...)
@@ -45,7 +42,7 @@ func TestHoldsAndHistoryOnABridge(t *testing.T) {
 	w.In(w.dir).Run("apply", plan).Want(0)
 	past := w.historyOf("e.md")
 	equal(t, "the deletion", w.editsOf("e.md")[0], "deleted: [-"+strings.TrimSuffix(pages["e.md"], "\n")+"-]")
-	w.send("restore-version?path=e.md", args{"version": past.Events[0].Files[0].Before, "content": past.Content}, http.StatusOK, `"result":"published"`)
+	w.achieves("restore-version?path=e.md", args{"version": past.Events[0].Files[0].Before, "content": past.Content}, "published")
 	w.agreesOn("e.md", pages["e.md"])
 	equal(t, "e.md on Drive", drive.Files()["e.md"], pages["e.md"])
 }

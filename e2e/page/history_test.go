@@ -64,7 +64,7 @@ func TestAFilesHistoryShowsEachEditAndRestoresIt(t *testing.T) {
 	w.serve(onRequest + anyPort)
 	w.asTeammate("Ann Lee", "Move the shift", func(dir string) { clitest.Write(t, dir, "faq.md", strings.Replace(base, "一", "二", 1)) })
 	w.edit(files{"faq.md": strings.Replace(base, "30", "14", 1), "logo.png": "\x00two"})
-	w.syncNow()
+	w.sync()
 	const merged = "Refunds take 14 days.\n\n每周二上午交接班。\n"
 	w.agreesOn("faq.md", merged)
 
@@ -85,7 +85,7 @@ func TestAFilesHistoryShowsEachEditAndRestoresIt(t *testing.T) {
 	shown = w.historyOf("faq.md")
 	request["content"] = shown.Content
 	w.send("restore-version?path=faq.md", args{"version": shown.Events[len(shown.Events)-1].Files[0].Before, "content": shown.Content}, http.StatusNotFound, "did not exist")
-	w.send("restore-version?path=faq.md", request, http.StatusOK, `"result":"published"`)
+	w.achieves("restore-version?path=faq.md", request, "published")
 	w.agreesOn("faq.md", base)
 	equal(t, "the latest edit", w.historyOf("faq.md").Events[0].Did, "restored")
 
@@ -141,14 +141,14 @@ func TestAPlanStandsOnlyWhileItCouldBeApplied(t *testing.T) {
 	w.settleHolds("restore", "published", w.holdsOnly("missing: a.md b.md c.md")["missing"].holds()[1])
 	w.planIs(both, "outdated")
 	w.remove("b.md")
-	w.syncNow()
+	w.sync()
 	w.planIs(both, "outdated")
 
 	testkit.Must(t, os.Rename(w.bare, w.bare+".away"))
-	w.syncNow()
+	w.sync()
 	w.planIs(part, "unchecked")
 	testkit.Must(t, os.Rename(w.bare+".away", w.bare))
-	w.syncNow()
+	w.sync()
 	w.planIs(part, "valid")
 	w.agreesOn("kept.md", pages["kept.md"])
 	apply(part)
@@ -161,7 +161,7 @@ func TestAPlanStandsOnlyWhileItCouldBeApplied(t *testing.T) {
 				clitest.Write(t, dir, path, pages[path]+name+"\n")
 			}
 		})
-		w.syncNow()
+		w.sync()
 	}
 	tidy("Ann", "guides/y.md")
 	tidy("Tidy Agent", "guides/x.md", "faq.md")

@@ -69,7 +69,7 @@ func whyNotSynced(report syncer.Report) *syncer.Failure {
 		return report.Error
 	}
 	for _, item := range report.Attention {
-		if item.Kind == syncer.KindPaused || item.Kind == syncer.KindRemoteRewritten || item.Kind == syncer.KindRejected {
+		if item.Kind == syncer.KindPaused || item.Kind == syncer.KindRemoteRewritten || item.Kind == syncer.KindRejected && !isRejectedProposal(item) {
 			return &syncer.Failure{Code: string(item.Kind), Message: item.Message, Hint: item.Hint}
 		}
 	}

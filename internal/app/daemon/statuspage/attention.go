@@ -36,6 +36,8 @@ type item struct {
 	// Message and Hint are left out where the page has words of its own.
 	Message string `json:"message,omitempty"`
 	Hint    string `json:"hint,omitempty"`
+	// Review: it is a proposal that was rejected.
+	Review bool `json:"review,omitempty"`
 	// Sizes are those of an emptied file.
 	Sizes *sizes `json:"sizes,omitempty"`
 }
@@ -95,9 +97,9 @@ func groupOf(name string, members []syncer.Attention) group {
 		}
 		listed := item{
 			Hold:    seen.Hold{Path: a.Path, Kind: string(a.Kind), Remote: a.Remote, MovedTo: a.MovedTo},
-			Remotes: []string{a.Remote}, LocalAuthor: a.LocalAuthor, RemoteAuthor: a.RemoteAuthor,
+			Remotes: []string{a.Remote}, LocalAuthor: a.LocalAuthor, RemoteAuthor: a.RemoteAuthor, Review: isRejectedProposal(a),
 		}
-		if !isHold && a.Kind != syncer.KindConflict {
+		if !isHold && a.Kind != syncer.KindConflict && !listed.Review {
 			listed.Message, listed.Hint = a.Message, a.Hint
 		}
 		items = append(items, listed)

@@ -1,16 +1,14 @@
 package statuspage
 
 import (
-	"cmp"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/wikisync/wikisync/internal/service/socket"
 	"github.com/wikisync/wikisync/syncer"
 )
 
-// maxItems that need attention are listed; the rest are only counted.
+// maxItems paths of a list are named; the rest are only counted.
 const maxItems = 200
 
 // summary is a bundle's line in the overview.
@@ -70,21 +68,12 @@ func serveDetail(w http.ResponseWriter, _ *http.Request, b Bundle) error {
 	return reply(w, struct {
 		Now time.Time `json:"now"`
 		summary
-		Attention []syncer.Attention `json:"attention"`
-		Unsent    listed             `json:"unsent"`
-		Reviews   []review           `json:"reviews"`
-		Runs      []run              `json:"runs,omitempty"`
-		Calls     int                `json:"calls"`
-		Budget    int                `json:"budget"`
-	}{now, summarize(b.Name, status), mostPressing(status.Attention), listOf(unsent(status.Report)), reviewsOf(status.Reviews), runs, calls, b.Budget()})
-}
-
-// mostPressing keeps a folder of missing files from pushing a conflict off the list.
-func mostPressing(items []syncer.Attention) []syncer.Attention {
-	rank := map[syncer.Kind]int{syncer.KindConflict: -1, syncer.KindEmptied: -1, syncer.KindDestructive: -1, syncer.KindMissingLocal: 1, syncer.KindMissingRemote: 1}
-	sorted := append([]syncer.Attention{}, items...)
-	slices.SortStableFunc(sorted, func(a, b syncer.Attention) int { return cmp.Compare(rank[a.Kind], rank[b.Kind]) })
-	return first(sorted, maxItems)
+		Unsent  listed   `json:"unsent"`
+		Reviews []review `json:"reviews"`
+		Runs    []run    `json:"runs,omitempty"`
+		Calls   int      `json:"calls"`
+		Budget  int      `json:"budget"`
+	}{now, summarize(b.Name, status), listOf(unsent(status.Report)), reviewsOf(status.Reviews), runs, calls, b.Budget()})
 }
 
 // listed is the first maxItems of some paths.

@@ -101,7 +101,7 @@ export function attentionSection(bundle) {
           kind !== 'emptied' && h('span.tag.attention', null, moved_to ? w.movedOn(kind === 'missing-local') : kindName(item.review ? 'rejected-proposal' : kind)),
           h('span.faint', null, visible(item.remotes.join(', ')))),
         facts.length > 0 && h('p.faint', null, facts.join(' · ')),
-        explanation({message: item.message, hint: item.hint})),
+        item.review ? h('p.faint', null, w.rejected) : explanation({message: item.message, hint: item.hint})),
       h('div.buttons', null,
         loss?.button(w.whatWasLost, path),
         comparable && h('a.button', {'href': href({bundle, path, remote}), 'aria-label': `${w.compare}: ${visible(path)}`}, w.compare),

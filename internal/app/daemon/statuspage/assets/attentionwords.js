@@ -48,6 +48,7 @@ export const w = wording({
   sure: (these, local) => local
     ? `Publish ${these} as they now are in the local folder? The lost text then goes from the remote too.`
     : `Take ${these} as they now are on the remote? The lost text then goes from the local folder too, and is kept as a saved version.`,
+  rejected: 'The review ended without this change. It stays in the folder, and is not offered again by itself.',
   yes: 'Yes, the loss was meant', cancel: 'Cancel',
   /** @type {(n: number) => string} */
   escaped: n => `Before it tripped, the loss in ${counted(n, 'more file')} got out. `,
@@ -90,6 +91,7 @@ export const w = wording({
   sure: (these, local) => local
     ? `按本地文件夹的现状发布这 ${these}？丢失的文字也会从远端消失。`
     : `按远端的现状接受这 ${these}？丢失的文字也会从本地文件夹消失，但会留作历史版本。`,
+  rejected: '评审已结束，这项修改未被采纳。它仍保留在本地文件夹中，不会自动再次提交。',
   yes: '确定，删减是有意的', cancel: '取消',
   escaped: n => `刹车触发之前，另有 ${number(n)} 个文件的删减已经同步出去。`,
   rollBackEscaped: '为它们制定回滚计划',

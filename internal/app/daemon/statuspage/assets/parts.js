@@ -17,7 +17,7 @@ export function badge({state, paused, proposed, unsent_count}) {
 
 export const title = (...children) => h('h1', {tabindex: -1}, children);
 export const command = text => h('pre.command', {tabindex: 0}, text);
-export const kindName = kind => t.kinds[kind]?.[0] ?? kind;
+export const kindName = kind => t.kinds[kind] ?? kind;
 
 export const crumbs = (bundle = '') => h('nav.crumbs', null,
   h('a', {href: '#'}, t.bundles), bundle && h('a', {href: href({bundle})}, visible(bundle)));
