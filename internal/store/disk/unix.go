@@ -85,7 +85,7 @@ func (d rooted) createInBatch(name string, content []byte, perm fs.FileMode) (do
 	dirFD, base := int(dir.Fd()), path.Base(name)
 	fd, err := unix.Openat(dirFD, base, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, uint32(perm))
 	if err != nil {
-		return false, nil // the usual way tries again, and words the error
+		return false, err // the usual way tries again, and words the error
 	}
 	for len(content) > 0 && (err == nil || errors.Is(err, unix.EINTR)) {
 		var n int
