@@ -23,13 +23,10 @@ const (
 // placedEntry is the text of an entry, and that of the heading above it.
 type placedEntry struct{ heading, text string }
 
-// withoutDoubles returns what is to replace the index at path, less the second entries that such a race has brought. One goes
+// WithoutDoubles returns what is to replace the index at path, less the second entries that such a race has brought. One goes
 // if it repeats a line of its own section, or if this replica's repair has just written it. So nobody's words go.
-func (x *Indexer) withoutDoubles(path string, content []byte) []byte {
-	patched := func(on *remote.State) bool {
-		return on.KeepsDocuments() && !on.Joining && !on.Settings.PullOnly && remote.SideOf(on.Current(path)) != remote.SideOf(on.Base(path))
-	}
-	if !bundlepath.IsIndex(path) || !x.remotes.Any(patched) || !x.remotes.File(path).IsListing(content) {
+func (x *Indexer) WithoutDoubles(from *remote.State, path string, content []byte) []byte {
+	if !from.KeepsDocuments() || from.Joining || from.Settings.PullOnly || !bundlepath.IsIndex(path) || !x.remotes.File(path).IsListing(content) {
 		return content
 	}
 	surplus := map[string]int{}

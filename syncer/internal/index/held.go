@@ -52,9 +52,9 @@ func (x *Indexer) HoldBack(path string, content, published []byte, pages map[str
 	return sent
 }
 
-// KeepEntries returns what is to replace the folder's file at path: if that is an index, with its own entries for pages, and none that a race has doubled.
+// KeepEntries returns what is to replace the folder's file at path: if that is an index, with its own entries for pages.
 func (x *Indexer) KeepEntries(path string, content []byte, pages map[string]bool) []byte {
-	if content = x.withoutDoubles(path, content); len(pages) == 0 {
+	if len(pages) == 0 {
 		return content
 	}
 	ours, _ := x.tree.Content(path) // without it there is nothing to keep

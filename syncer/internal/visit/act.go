@@ -254,6 +254,10 @@ func (s *Stage) uploadOver(v *remote.View) error {
 // takeIn queues the write after which the folder has taken in the remote's side.
 func (s *Stage) takeIn(v *remote.View, content []byte, large *stream.Content, mode backends.Mode, action decide.Action) {
 	s.Indexer.OweForRemoteChange(s.Remote, v)
+	if rest := s.Indexer.WithoutDoubles(s.Remote, v.Path, content); len(rest) < len(content) {
+		s.Remote.StoreCurrent(v)
+		content, action = rest, decide.Merged // so that this pass publishes it
+	}
 	w := s.Remote.Incoming(v, s.Indexer.KeepEntries(v.Path, content, s.Brake.Arriving), mode, action)
 	w.Large = large
 	s.writes, s.writeBytes = append(s.writes, w), s.writeBytes+w.Size()
