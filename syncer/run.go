@@ -202,7 +202,9 @@ func (r *run) recoverWrites() error {
 // finish records and commits what a run did, also when it failed part way with cause.
 func (r *run) finish(command string, cause error) error {
 	r.journal.AddRun(command, r.changes)
-	r.history.Finish(len(r.changes) > 0)
+	if !r.repeatsIdleRun() {
+		r.history.Finish(len(r.changes) > 0)
+	}
 	err := r.settings.Damage()
 	if err == nil {
 		r.history.Prune(time.Now(), r.settings.Bundle().Keep)

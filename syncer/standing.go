@@ -64,6 +64,13 @@ func (r *run) standingAttention(to *target) (items []Attention) {
 	return items
 }
 
+// repeatsIdleRun reports whether the run has ended with the ledger in which an earlier one found no history to settle.
+func (r *run) repeatsIdleRun() bool {
+	return slices.ContainsFunc(r.targets, func(to *target) bool {
+		return to.stands != nil && r.ledger.UnchangedSince(to.peer.Standing.Generation)
+	})
+}
+
 func mayStand(finding decide.Finding) bool {
 	return finding.Reason == decide.Conflict || finding.Reason == decide.NoAncestor
 }
