@@ -94,11 +94,13 @@ func (t *tracker) unconfirmed(status socket.BundleStatus) (paths []string) {
 
 // correct brings a status up to date with what has been done in the folder since a run last reached every remote.
 func (t *tracker) correct(ctx context.Context, b Bundle, status socket.BundleStatus) socket.BundleStatus {
-	saved := t.unconfirmed(status)
-	if status.LastError == nil && len(status.Waiting)+len(saved) == 0 {
-		return status
+	switch saved := t.unconfirmed(status); {
+	case status.LastError != nil || len(status.Waiting) > 0:
+		return corrected(status, t.lookAtFolder(ctx, b, status.Running), saved)
+	case len(saved) > 0:
+		return corrected(status, nil, saved)
 	}
-	return corrected(status, t.lookAtFolder(ctx, b, status.Running), saved)
+	return status
 }
 
 // lookAtFolder returns what a run would do if the remotes were as last seen, or nil if that cannot be told.

@@ -50,11 +50,13 @@ function drawSame(lines, i, isLast, {opened, open}) {
 }
 
 function drawDifference(block, lines, i, {labels, pickOf, pick, locked}) {
+  // The blank line above a paragraph is not what differs.
+  const worded = side => lines[side].slice(Math.max(0, lines[side].findIndex(line => line.parts.length)));
   const chosen = pickOf && pickOf(block, i), ways = block.keys ? ['local', 'remote'] : ['local', 'remote', 'both'];
   const choice = way => h('label', null,
     h('input', {type: 'radio', name: `pick-${i}`, value: way, checked: chosen === way, disabled: locked, onchange: () => pick(i, way)}), t.conflict.picks[way]);
   return h('div.difference', {'key': i, 'data-keep': !locked && chosen},
     h('div.caption', null, h(block.by === 'both' ? 'strong.warning' : 'span.faint', null, t.conflict.by[block.by]),
       pickOf && h('div.picks', {'role': 'radiogroup', 'aria-label': t.conflict.keep}, h('span.faint', null, t.conflict.keep), ways.map(choice))),
-    h('div.pair', null, cell('local', labels.local, lines.local), cell('remote', labels.remote, lines.remote)));
+    h('div.pair', null, cell('local', labels.local, worded('local')), cell('remote', labels.remote, worded('remote'))));
 }
