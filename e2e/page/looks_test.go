@@ -6,6 +6,7 @@ import (
 	"flag"
 	"net/url"
 	"os"
+	"os/user"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -23,13 +24,13 @@ type scene struct {
 	// names are those of a Feishu bundle in dispute, one whose remote is away, and some that are well.
 	names               []string
 	page, missing, base string
-	// local and remote are pairs of old and new text, by here and there.
+	// local and remote are pairs of old and new text.
 	local, remote []string
-	here, there   string
+	teammate      string
 }
 
 var scenes = []scene{{
-	language: "en", compare: "Compare", combine: "Combine", here: "Ann Lee", there: "Bob Diaz",
+	language: "en", compare: "Compare", combine: "Combine", teammate: "Bob Diaz",
 	names: []string{"handbook", "vendor-notes", "data-catalog", "runbooks", "product-specs"},
 	page:  "ops/on-call.md", missing: "archive/2024-roadmap.md",
 	base: "---\ntype: Playbook\ntitle: On-call\nowner: platform\n---\n\n# On-call\n\nThe rota changes every Monday at 10:00.\n\n## Escalation\n\n" +
@@ -37,7 +38,7 @@ var scenes = []scene{{
 	local:  []string{"Monday at 10:00", "Monday at 09:30"},
 	remote: []string{"Monday at 10:00", "Tuesday at 10:00", "two days.\n", "two days.\nLink the write-up from the incident channel.\n"},
 }, {
-	language: "zh", compare: "对比", combine: "合并", here: "小安", there: "小波",
+	language: "zh", compare: "对比", combine: "合并", teammate: "小波",
 	names: []string{"团队手册", "供应商资料", "数据目录", "运维手册", "产品文档"},
 	page:  "运维/值班制度.md", missing: "归档/2024 年路线图.md",
 	base: "---\ntype: Playbook\ntitle: 值班制度\nowner: 平台组\n---\n\n# 值班制度\n\n每周一上午 10:00 交接班，交接时须确认所有未关闭的告警。\n\n## 升级流程\n\n" +
@@ -48,13 +49,13 @@ var scenes = []scene{{
 
 func (s scene) serve(t *testing.T) *host {
 	drive := drivetest.New(t, drivetest.Options{SkipSeconds: true})
-	h := newHost(t, append(drive.Env(), "WIKISYNC_USER="+s.here)...)
+	h := newHost(t, drive.Env()...)
 	dir := h.register(s.names[0], drive.Remote())
 	drive.Put(s.page, s.base)
 	drive.Put(s.missing, "# 2024\n")
 	h.Run("sync", dir, "--remote", drive.Remote()).Want(0)
 	clitest.Write(t, dir, s.page, strings.NewReplacer(s.local...).Replace(s.base))
-	drive.PutAs(s.there, s.page, strings.NewReplacer(s.remote...).Replace(s.base))
+	drive.PutAs(s.teammate, s.page, strings.NewReplacer(s.remote...).Replace(s.base))
 	drive.Put("faq.md", "# FAQ\n")
 	testkit.Must(t, os.Remove(filepath.Join(dir, s.missing)))
 	away := h.wiki(s.names[1], files{"a.md": "first\n"})
@@ -69,6 +70,8 @@ func (s scene) serve(t *testing.T) *host {
 
 func TestEveryViewFitsADeskAndAPhone(t *testing.T) {
 	inParallel(t)
+	owner, err := user.Current() // an edit in the folder is that of the file's owner
+	testkit.Must(t, err)
 	for _, s := range scenes {
 		t.Run(s.language, func(t *testing.T) {
 			t.Parallel()
@@ -88,7 +91,7 @@ func TestEveryViewFitsADeskAndAPhone(t *testing.T) {
 			p.look("bundle." + s.language)
 			p.click(s.compare)
 			p.click(s.combine)
-			equal(t, "the authors", p.eval("[...document.querySelectorAll('.author bdi')].map(e => e.innerText)"), s.here+","+s.there)
+			equal(t, "the authors", p.eval("[...document.querySelectorAll('.author bdi')].map(e => e.innerText)"), owner.Username+","+s.teammate)
 			p.look("conflict." + s.language)
 
 			p.resize(360, 300)

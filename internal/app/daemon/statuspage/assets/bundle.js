@@ -29,7 +29,7 @@ export function bundleView(bundle) {
       !data.last_error && data.waiting && h('div.callout.attention', {key: 'waiting'}, t.waitingFor(data.waiting.map(visible))),
       clusterProblem(data),
       data.watch_problem && problem({message: data.watch_problem}, t.watchProblem),
-      facts(data), fileLinks(bundle), attention.draw(data), drawOutgoing(data), drawRuns(data),
+      facts(data), fileLinks(bundle), attention.draw({last_error: data.last_error ?? data.cluster_error}), drawOutgoing(data), drawRuns(data),
     ],
   };
 }
