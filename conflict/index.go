@@ -66,7 +66,7 @@ func mergeIndex(dir string, v versions) []byte {
 	var out strings.Builder
 	out.WriteString(head)
 	previous := origin{-1, -1, -1}
-	for _, from := range placeEntries(keepBoth(baseKeys, x.keys, y.keys), base, x, y) {
+	for _, from := range placeEntries(joinHeadings(keepBoth(baseKeys, x.keys, y.keys), x, y), base, x, y) {
 		it, key := either(from, x.items, y.items), either(from, x.keys, y.keys)
 		if it.Entry != nil {
 			it.Text = mergeEntry(base.entries[key].Entry, x.entries[key].Entry, y.entries[key].Entry)
@@ -94,6 +94,23 @@ func (l *listing) holds(other, base *listing) bool {
 		}
 	}
 	return sameOrder(other.keys, base.keys) || sameOrder(other.keys, l.keys)
+}
+
+// joinHeadings keeps once a heading that each side has added, if no other comes between the two.
+func joinHeadings(lines []origin, x, y *listing) []origin {
+	open := origin{-1, -1, -1}
+	return slices.DeleteFunc(lines, func(from origin) bool {
+		if either(from, x.items, y.items).Level == 0 {
+			return false
+		}
+		oneEach := open.x >= 0 && open.y < 0 && from.x < 0 || open.y >= 0 && open.x < 0 && from.y < 0
+		if oneEach && either(open, x.keys, y.keys) == either(from, x.keys, y.keys) {
+			open.x, open.y = max(open.x, from.x), max(open.y, from.y)
+			return true
+		}
+		open = from
+		return false
+	})
 }
 
 // placeEntries leaves each entry in one place, and drops those that one side

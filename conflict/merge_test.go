@@ -211,6 +211,8 @@ func TestIndexMerge(t *testing.T) {
 		"prose clashes":     {h + "Old\n\n" + a, h + "Mine\n\n" + a, h + "Yours\n\n" + a, h + "Mine\n\nYours\n\n" + a},
 		"new headings":      {h + a, h + a + "\n# X\n\n" + b, h + a + "\n# Y\n\n" + c, h + a + "\n# X\n\n" + b + "\n# Y\n\n" + c},
 		"one new heading":   {h + a, h + a + "\n# X\n\n" + b, h + a + "\n# X\n\n" + c, h + a + "\n# X\n\n" + b + c},
+		"one, after a drop": {h + a + b, h + a + "\n# X\n\n" + c, h + a + b + "\n# X\n\n" + c, h + a + "\n# X\n\n" + c},
+		"two, after a drop": {h + a + b, h + a + "\n# X\n\n" + c, h + a + b + "\n# X\n\n* [D](d.md)\n", h + a + "\n# X\n\n" + c + "* [D](d.md)\n"},
 		"heading and entry": {h + a, h + a + "\n# X\n\n" + b, h + a + c, h + a + c + "\n# X\n\n" + b},
 		"holds all":         {h + a, h + a + b, h + "\n" + a + c + b + "\n", h + "\n" + a + c + b + "\n"},
 		"version survives":  {h + a, "---\nokf_version: 1\n---\n" + h + a, h + a + b, "---\nokf_version: 1\n---\n" + h + a + b},
