@@ -29,7 +29,11 @@ func (s *Stage) noteCarried(writes []*local.Write) {
 		wasCarried := w.Old.Present && slices.Contains(was, w.Old.Hash)
 		isFirsts := s.local(path) == remote.SideOf(s.first.Base(path)).Hash
 		if wasCarried || isFirsts && (w.Source == nil || w.Source.RemoteID != s.first.ID) {
-			s.ledger.Carried.Put(path, []digest.Hash{w.Old.Hash, digest.Of(w.Content)})
+			after := digest.Of(w.Content)
+			if w.Large != nil {
+				after = w.Large.Hash
+			}
+			s.ledger.Carried.Put(path, []digest.Hash{w.Old.Hash, after})
 		}
 	}
 }

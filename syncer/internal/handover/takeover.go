@@ -124,14 +124,16 @@ func (s *Stage) rebase(to side, path string, ancestor rows.Ancestor, set baseSet
 
 // textOf returns nil if only the bridged remote may have the text, which a merge then asks for.
 func (s *Stage) textOf(to side, path string, ancestor rows.Ancestor) ([]byte, error) {
-	if content, ok := s.first.Nearby(path, ancestor.Hash); ok {
-		return content, nil
-	} else if content, ok := to.Nearby(path, ancestor.Hash); ok {
-		return content, nil
-	} else if content, _ := s.in.Journal.SavedContent(path, ancestor.Hash); content != nil { // a damaged archive is only one place less
+	defer s.first.Release(path)
+	content, err := s.first.ContentForBase(&rows.Entry{File: fileAt(path, ancestor.Mode, ancestor.First), Hash: ancestor.Hash})
+	if content != nil || err != nil || s.in.Tree.Opaque(s.in.Tree.Look(path)) != nil {
+		return content, err
+	}
+	if content, ok := to.Nearby(path, ancestor.Hash); ok {
 		return content, nil
 	}
-	return s.first.ContentIfKnown(&rows.Entry{File: fileAt(path, ancestor.Mode, ancestor.First), Hash: ancestor.Hash})
+	content, _ = s.in.Journal.SavedContent(path, ancestor.Hash) // a damaged archive is only one place less
+	return content, nil
 }
 
 // Recover is the stage's part in a pass, after the remote is listed and before any path is decided.
