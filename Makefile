@@ -2,6 +2,9 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 PROGRAM := $(CURDIR)/bin/wikisync
 BUILD   := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)'
 
+# gRPC's tracing brings in templates, which keep the linker from dropping unused methods: 8 MB of the program.
+export GOFLAGS += -tags=grpcnotrace
+
 # SAMPLES names a folder of further bundles for test and interop.
 export WIKISYNC_TEST_SAMPLES := $(abspath $(SAMPLES))
 
