@@ -30,6 +30,7 @@ type world struct {
 	t       *testing.T
 	random  *rand.Rand
 	etcd    *etcdtest.Cluster
+	feishu  *drivetest.Server
 	witness *witness
 	bridges []*bridge
 	nodes   []*node
@@ -137,7 +138,7 @@ func TestAKillAFreezeAndACut(t *testing.T) {
 }
 
 // TestManyFaults runs FLEET_ROUNDS rounds. FLEET_SEED picks the faults and the edits, but cannot fix their timing.
-// After a failure, the nodes' logs are kept in the folder FLEET_LOGS.
+// The nodes' logs are kept in the folder FLEET_LOGS.
 func TestManyFaults(t *testing.T) {
 	if os.Getenv("FLEET_ROUNDS") == "" {
 		t.Skip("set FLEET_ROUNDS")
@@ -149,7 +150,7 @@ func TestManyFaults(t *testing.T) {
 	w := newWorld(t, seed, 3, 3)
 	defer func() {
 		for _, n := range w.nodes {
-			if dir := os.Getenv("FLEET_LOGS"); dir != "" && t.Failed() {
+			if dir := os.Getenv("FLEET_LOGS"); dir != "" {
 				clitest.Write(t, dir, n.name+".log", n.log())
 			}
 		}
@@ -172,6 +173,7 @@ func newWorld(t *testing.T, seed uint64, nodes, members int) *world {
 	w := &world{t: t, random: rand.New(rand.NewPCG(seed, 0)), etcd: etcdtest.Start(t, members), links: map[*node]*etcdtest.Link{}}
 	w.witness = newWitness(t, w.etcd)
 	feishu := drivetest.New(t, drivetest.Options{SkipSeconds: true})
+	w.feishu = feishu
 	w.bridges = []*bridge{newBridge(t, "drive", driveFolder{feishu}, feishu.Remote()), newBridge(t, "wiki", wikiSpace{feishu.Wiki()}, feishu.Wiki().Remote())}
 	for i := range nodes {
 		n := newNode(t, fmt.Sprint("node", i+1), feishu.Env()...)
@@ -252,7 +254,13 @@ func (w *world) round(number int, fault fault) {
 	close(struck)
 	if w.work(number%4 == 2); fault.lasts {
 		w.actives(victim)
-		w.takeovers = append(w.takeovers, time.Since(began))
+		testkit.Eventually(w.t, "the witness sees the takeover", func() bool {
+			took, seen := w.witness.takeover(began, victim.name, len(w.bridges))
+			if seen {
+				w.takeovers = append(w.takeovers, took)
+			}
+			return seen
+		})
 	}
 	mend()
 }
@@ -305,6 +313,7 @@ func (w *world) finish() {
 		}
 	}
 	w.converge()
+	testkit.Eventually(w.t, "only the Wiki's active node is connected for events", func() bool { return w.feishu.Connections() == 1 })
 	judged := w.witness.judge(w.t, w.joined)
 	if judged == 0 {
 		w.t.Error("the witness saw no write")

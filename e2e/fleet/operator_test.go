@@ -17,6 +17,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wikisync/wikisync/internal/app/daemon/alert"
+	"github.com/wikisync/wikisync/internal/service/socket"
 	"github.com/wikisync/wikisync/internal/testkit"
 	"github.com/wikisync/wikisync/internal/testkit/clitest"
 	"github.com/wikisync/wikisync/internal/testkit/drivetest"
@@ -87,10 +88,9 @@ func TestAnOperatorsDay(t *testing.T) {
 
 	// A command on the standby leaves Drive alone, and one on the active node does not.
 	write(two, "a.md", "second\n")
-	calls := drive.Calls()
 	mentions(t, two.Run("sync", "wiki", "--json").Want(0).Stdout, "one is active")
 	if inGit("a.md") != "second\n" || drive.Files()["a.md"] != "first\n" {
-		t.Fatalf("the standby left %q in Git and %q in Drive, after %d calls", inGit("a.md"), drive.Files()["a.md"], drive.Calls()-calls)
+		t.Fatalf("the standby left %q in Git and %q in Drive", inGit("a.md"), drive.Files()["a.md"])
 	}
 	plan := filepath.Join(one.Home, "plan.json")
 	one.Run("sync", "wiki").Want(0)
@@ -162,5 +162,43 @@ func TestAnOperatorsDay(t *testing.T) {
 	two.Run("sync", "wiki").Want(0)
 	if got := drive.Files()["a.md"]; got != "sixth\n" {
 		t.Fatalf("after leaving the fleet, Drive holds %q", got)
+	}
+}
+
+func TestOnlyTheActiveNodeIsSlowedByFeishusBudget(t *testing.T) {
+	t.Parallel()
+	etcd, drive, repo := etcdtest.Start(t, 1), drivetest.New(t, drivetest.Options{SkipSeconds: true}), gittest.NewBare(t)
+	n, link := newNode(t, "one", drive.Env()...), etcd.Link()
+	clitest.Write(t, n.dir("wiki"), "a.md", "first\n")
+	n.configure(n.cluster(shortLease, link.URLs...), n.bundle("wiki", "", repo, drive.Remote()))
+	n.start()
+	interval := func(role string, holds func(seconds float64) bool) {
+		testkit.Eventually(t, "the interval of the role "+role, func() bool {
+			status := n.status("wiki")
+			return status.Role == role && holds(status.IntervalSeconds)
+		})
+	}
+	interval("active", func(seconds float64) bool { return seconds > 600 })
+	link.Refuse()
+	interval("standby", func(seconds float64) bool { return seconds == 60 })
+}
+
+func TestABridgeWarnsOnceOfASecond(t *testing.T) {
+	t.Parallel()
+	first, second := gittest.NewBare(t), gittest.NewBare(t)
+	one, two := newNode(t, "one"), newNode(t, "two")
+	clitest.Write(t, one.dir("wiki"), "a.md", "first\n")
+	for _, n := range []*node{one, two} {
+		n.configure("schedule = '@every 24h'", n.bundle("wiki", "", first, second))
+		n.Run("sync", "wiki").Want(0)
+	}
+	clitest.Write(t, one.dir("wiki"), "a.md", "second\n")
+	one.Run("sync", "wiki").Want(0)
+	two.start()
+	testkit.Eventually(t, "two is ready", func() bool { return two.status("wiki").Ready })
+	testkit.Must(t, socket.Client{Socket: two.socket()}.Ask(t.Context(), http.MethodPost, "/v1/bundles/wiki/sync", &struct{}{}))
+	mentions(t, two.Run("status", "wiki").Stdout, "a second bridge")
+	if warnings := strings.Count(two.log(), "a second bridge"); warnings != 1 {
+		t.Errorf("%d warnings, want 1", warnings)
 	}
 }

@@ -78,8 +78,9 @@ func newWitness(t *testing.T, etcd *etcdtest.Cluster) *witness {
 	return w
 }
 
+// isWrite leaves out a query that is posted, and a subscription to events: neither changes a file or a page.
 func isWrite(r *http.Request) bool {
-	return r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "/batch_query") &&
+	return r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "/batch_query") && !strings.HasSuffix(r.URL.Path, "/subscribe") &&
 		slices.ContainsFunc([]string{"drive", "docx", "wiki"}, func(api string) bool { return strings.HasPrefix(r.URL.Path, "/open-apis/"+api+"/") })
 }
 
@@ -108,6 +109,18 @@ func (w *witness) gateway(t *testing.T, emulator, node, bundle string) string {
 	}))
 	t.Cleanup(func() { server.CloseClientConnections(); server.Close() })
 	return server.URL
+}
+
+// takeover returns how long after a time etcd was first seen to name an owner other than node for each of some bundles.
+func (w *witness) takeover(since time.Time, node string, bundles int) (took time.Duration, seen bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, r := range w.readings {
+		if r.from.After(since) && len(r.owners) == bundles && !strings.Contains(fmt.Sprint(r.owners), node) {
+			return r.to.Sub(since), true
+		}
+	}
+	return 0, false
 }
 
 // judge fails for each write since a time by a node that etcd did not name just before or just after it, or that

@@ -60,8 +60,8 @@ type bundle struct {
 	// servedBefore: consumers may hold content from before this bundle started.
 	servedBefore bool
 	// Only runs use these.
-	addressWritten, wasActive bool
-	stopLedgerWatch           func()
+	addressWritten, wasActive, warned bool
+	stopLedgerWatch                   func()
 }
 
 // startBundle takes over the health of previous, if that served the same folder.

@@ -1,6 +1,8 @@
 package daemon
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/wikisync/wikisync/internal/app/daemon/alert"
@@ -104,4 +106,15 @@ func (b *bundle) addRole(health *socket.Health) {
 	if standing.Problem != nil {
 		health.Ready, health.ClusterError = false, syncer.FailureOf(standing.Problem)
 	}
+}
+
+// warnOfSecondBridge tells once of a note that the engine repeats for an hour. A run that failed may have no notes.
+func (b *bundle) warnOfSecondBridge(report syncer.Report) {
+	i := slices.IndexFunc(report.Notes, func(note string) bool { return strings.HasPrefix(note, "a second bridge") })
+	if i >= 0 && !b.warned {
+		item := syncer.Attention{Kind: "second-bridge", Message: report.Notes[i], Hint: "see docs/fleet.md"}
+		b.log.Warn(item.Message)
+		b.daemon.alerts.Send(alert.Alert{Type: alert.Attention, Bundle: report.Bundle, Attention: []syncer.Attention{item}})
+	}
+	b.warned = i >= 0 || b.warned && troubleOf(report) != nil
 }

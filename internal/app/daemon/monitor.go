@@ -22,6 +22,7 @@ func (b *bundle) done(report syncer.Report, took time.Duration) {
 	n := b.health.add(wallClock(), report, took)
 	b.health.activity.Ran(wallClock(), report, took)
 	b.logRun(report, n, took)
+	b.warnOfSecondBridge(report)
 	if n.attention != nil {
 		event := b.daemon.hub.Publish(socket.Event{Type: socket.Attention, Bundle: report.Bundle, Attention: n.attention})
 		if len(n.fresh) > 0 {

@@ -57,6 +57,7 @@ func Start(t testing.TB, members int) *Cluster { return start(t, members, false)
 // StartSecure starts one member that demands TLS, a client's certificate, and User's password.
 func StartSecure(t testing.TB) *Cluster {
 	c := start(t, 1, true)
+	c.client.Timeout = time.Minute // a short one is for members that may be frozen
 	type permission struct {
 		PermType string `json:"permType"`
 		keyRange
@@ -227,7 +228,7 @@ func (m *Member) Compact() error {
 // Writes counts all that has gone through the cluster's log, grants of leases and logins included.
 func (m *Member) Writes() int {
 	t := m.cluster.t
-	response, err := m.cluster.client.Get(m.URL + "/metrics")
+	response, err := (&http.Client{Transport: m.cluster.client.Transport}).Get(m.URL + "/metrics")
 	testkit.Must(t, err)
 	defer response.Body.Close()
 	page, _ := io.ReadAll(response.Body)
