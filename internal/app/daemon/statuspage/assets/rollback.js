@@ -21,7 +21,7 @@ const w = wording({
   title: '制定回滚计划', about: '回滚会撤回某个时间之后的修改。你可以在这里查看并下载计划；本页面不会执行它。',
   to: '回滚到', time: '日期和时间', timeHelp: '按此浏览器的时区。', custom: '其他时间…',
   ages: {'15m': '15 分钟前', '1h': '1 小时前', '6h': '6 小时前', '1d': '1 天前', '1w': '1 周前'},
-  before: time => `${time} 之前一刻`,
+  before: time => `${time} 之前`,
   author: '只撤回此人的修改', authorHelp: '可选。其他人的修改会保留。',
   paths: '只限这些路径', pathsHelp: '可选。每行一个文件、文件夹或通配模式；留空则为整个知识库。',
   reason: '原因', reasonHelp: '可选。它会写入日志和提交说明。',

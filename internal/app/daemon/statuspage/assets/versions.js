@@ -46,7 +46,8 @@ export function versionsView({bundle, path = '', edit}) {
     const restore = () => performIfSame('restore-version', {bundle, path}, {version, content}, () => w.restored(visible(path))).finally(close);
     return {
       button: !diff && action(`preview ${id}`, label, open, {about}),
-      preview: diff && h('div.question', {key: id, role: 'group'}, h('p', null, nothing ? w.already : w.would), !nothing && drawPassages(diff),
+      preview: diff && h('div.question', {key: id, role: 'group'},
+        h('strong', null, label), h('p', null, nothing ? w.already : w.would), !nothing && drawPassages(diff),
         h('div.buttons', null, !nothing && action(`restore ${id}`, w.restore, restore, {style: '.primary'}), action(`cancel ${id}`, w.cancel, close))),
     };
   }
