@@ -6,7 +6,6 @@ import (
 	"flag"
 	"net/url"
 	"os"
-	"os/user"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -25,12 +24,12 @@ type scene struct {
 	names               []string
 	page, missing, base string
 	// local and remote are pairs of old and new text.
-	local, remote []string
-	teammate      string
+	local, remote    []string
+	author, teammate string
 }
 
 var scenes = []scene{{
-	language: "en", compare: "Compare", combine: "Combine", teammate: "Bob Diaz",
+	language: "en", compare: "Compare", combine: "Combine", author: "Ann Lee", teammate: "Bob Diaz",
 	names: []string{"handbook", "vendor-notes", "data-catalog", "runbooks", "product-specs"},
 	page:  "ops/on-call.md", missing: "archive/2024-roadmap.md",
 	base: "---\ntype: Playbook\ntitle: On-call\nowner: platform\n---\n\n# On-call\n\nThe rota changes every Monday at 10:00.\n\n## Escalation\n\n" +
@@ -38,7 +37,7 @@ var scenes = []scene{{
 	local:  []string{"Monday at 10:00", "Monday at 09:30"},
 	remote: []string{"Monday at 10:00", "Tuesday at 10:00", "two days.\n", "two days.\nLink the write-up from the incident channel.\n"},
 }, {
-	language: "zh", compare: "对比", combine: "合并", teammate: "小波",
+	language: "zh", compare: "对比", combine: "合并", author: "小安", teammate: "小波",
 	names: []string{"团队手册", "供应商资料", "数据目录", "运维手册", "产品文档"},
 	page:  "运维/值班制度.md", missing: "归档/2024 年路线图.md",
 	base: "---\ntype: Playbook\ntitle: 值班制度\nowner: 平台组\n---\n\n# 值班制度\n\n每周一上午 10:00 交接班，交接时须确认所有未关闭的告警。\n\n## 升级流程\n\n" +
@@ -49,7 +48,7 @@ var scenes = []scene{{
 
 func (s scene) serve(t *testing.T) *host {
 	drive := drivetest.New(t, drivetest.Options{SkipSeconds: true})
-	h := newHost(t, drive.Env()...)
+	h := newHost(t, append(drive.Env(), "GIT_AUTHOR_NAME="+s.author)...)
 	dir := h.register(s.names[0], drive.Remote())
 	drive.Put(s.page, s.base)
 	drive.Put(s.missing, "# 2024\n")
@@ -70,8 +69,6 @@ func (s scene) serve(t *testing.T) *host {
 
 func TestEveryViewFitsADeskAndAPhone(t *testing.T) {
 	inParallel(t)
-	owner, err := user.Current() // an edit in the folder is that of the file's owner
-	testkit.Must(t, err)
 	for _, s := range scenes {
 		t.Run(s.language, func(t *testing.T) {
 			t.Parallel()
@@ -91,7 +88,7 @@ func TestEveryViewFitsADeskAndAPhone(t *testing.T) {
 			p.look("bundle." + s.language)
 			p.click(s.compare)
 			p.click(s.combine)
-			equal(t, "the authors", p.eval("[...document.querySelectorAll('.author bdi')].map(e => e.innerText)"), owner.Username+","+s.teammate)
+			equal(t, "the authors", p.eval("[...document.querySelectorAll('.author bdi')].map(e => e.innerText)"), s.author+","+s.teammate)
 			p.look("conflict." + s.language)
 
 			p.resize(360, 300)

@@ -8,6 +8,11 @@ let arrived = false;
 history.scrollRestoration = 'manual';
 for (const type of ['scroll', 'click']) addEventListener(type, () => arrived && depths.set(location.hash, scrollY), {capture: true, passive: true});
 addEventListener('popstate', leave);
+// A link leads to the top, unless it is the way back.
+addEventListener('click', ({target}) => {
+  const link = target instanceof Element && target.closest('a');
+  if (link && !link.closest('.crumbs')) depths.delete(link.hash);
+});
 
 export function leave() {
   arrived = false;
