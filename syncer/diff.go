@@ -9,6 +9,7 @@ import (
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/syncer/internal/decide"
 	"github.com/wikisync/wikisync/syncer/internal/journal"
+	"github.com/wikisync/wikisync/syncer/internal/settle"
 )
 
 // Difference is the three sides of one unsettled path. A side that has no file is nil.
@@ -92,42 +93,18 @@ func unsettledWithin(p *pass, root string) journal.Changes {
 }
 
 func (r *run) showDifference(p *pass, path string, action decide.Action, show func(Difference) error) error {
-	d, err := r.difference(p, path)
+	sides, err := settle.Stage{Plan: p.Plan, Review: p.review}.Sides(path)
 	if journal.IsOnePaths(err) {
 		r.bundle.options.Log.Warn("cannot show this file", "path", path, "error", err)
 		return nil
 	} else if err != nil {
 		return err
 	}
+	d := Difference{Path: path, RemoteName: p.Name, Base: sides.Base, Local: sides.Local, Remote: sides.Remote}
 	d.Action, d.Kind = Action(action), r.describe(p.target, path).Kind
 	if d.Kind != "" {
 		d.file = r.remotes.File(path)
 		d.file.Unmergeable = r.tree.NeverMerges(path)
 	}
 	return show(d)
-}
-
-func (r *run) difference(p *pass, path string) (d Difference, err error) {
-	d = Difference{Path: path, RemoteName: p.Name}
-	v := p.state.View(path)
-	if v.Local.Present {
-		if d.Local, err = r.tree.Read(v.Local); err != nil {
-			return d, err
-		}
-	}
-	if rescued := r.rescues.Of(path); len(rescued) > 0 {
-		d.Base, d.Remote = rescued[0].Base, rescued[0].Edit
-		return d, nil
-	}
-	if p.Outcome.Held[path].Reason == decide.Contested {
-		d.Base, d.Remote = p.review.Dispute(path)
-		return d, nil
-	}
-	if d.Base, err = p.state.ContentIfKnown(v.Base); err != nil || v.Remote == nil {
-		return d, err
-	}
-	if err = p.state.Identify(v); err == nil {
-		d.Remote, err = p.state.RemoteContent(v)
-	}
-	return d, err
 }

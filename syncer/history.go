@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"time"
 
@@ -176,6 +177,21 @@ func (b *Bundle) Show(ctx context.Context, request ShowRequest) (path string, co
 		found.Content, err = found.Large.Bytes()
 	}
 	return found.Path, found.Content, err
+}
+
+// ShowTo is Show for a file of any size: it writes the text to w. Nothing is written unless all of it has been checked.
+func (b *Bundle) ShowTo(ctx context.Context, request ShowRequest, w io.Writer) error {
+	found, err := b.find(ctx, request)
+	if err != nil {
+		return err
+	}
+	defer found.Spool.Close()
+	if found.Large != nil {
+		_, err = found.Large.WriteTo(w)
+	} else {
+		_, err = w.Write(found.Content)
+	}
+	return err
 }
 
 func (b *Bundle) find(ctx context.Context, request ShowRequest) (found history.Found, err error) {

@@ -6,20 +6,12 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/wikisync/wikisync/backends"
-	"github.com/wikisync/wikisync/internal/base/bundlepath"
-	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/base/fault"
 	"github.com/wikisync/wikisync/internal/base/revision"
-	"github.com/wikisync/wikisync/internal/format/deletion"
-	"github.com/wikisync/wikisync/internal/format/settled"
 	"github.com/wikisync/wikisync/syncer/internal/brake"
 	"github.com/wikisync/wikisync/syncer/internal/decide"
 	"github.com/wikisync/wikisync/syncer/internal/journal"
-	"github.com/wikisync/wikisync/syncer/internal/local"
-	"github.com/wikisync/wikisync/syncer/internal/remote"
-	"github.com/wikisync/wikisync/syncer/internal/tombstone"
-	"github.com/wikisync/wikisync/syncer/internal/wording"
+	"github.com/wikisync/wikisync/syncer/internal/settle"
 )
 
 // Resolution settles one conflict, emptied file or destructive edit.
@@ -127,96 +119,10 @@ func (r *run) findDispute(resolution Resolution, unlisted bool) (*pass, error) {
 	return plans[0], nil
 }
 
-// check refuses a resolution of other sides than these, an unsound text, and an agent's of anything but a conflict.
-func (r Resolution) check(sides Difference, held decide.Reason, byAgent bool) error {
-	seen := func(hash string, content []byte) bool { return hash == "" || hash == digest.Of(content).String() }
-	switch {
-	case !seen(r.IfLocal, sides.Local) || !seen(r.IfRemote, sides.Remote):
-		return fault.New(fault.Refused, "%s has changed since it was shown", r.Path).WithHint("look at it again with wikisync diff %s", bundlepath.ShellWord(r.Path))
-	case byAgent && !held.IsConflict() && held != decide.Contested:
-		return fault.New(fault.Refused, "%s is held for a person to settle", r.Path).WithHint("see wikisync status")
-	case r.Take == "":
-		return settled.Check(r.Path, r.Content, sides.Local, sides.Remote)
-	}
-	return nil
-}
-
 func (r *run) resolve(p *pass, resolution Resolution) error {
-	path := resolution.Path
-	if r.takesSideOfLarge(p, resolution) {
-		return wording.AsFault(path, r.resolveLarge(p, resolution))
-	}
-	sides, err := r.difference(p, path)
-	if err != nil {
-		return wording.AsFault(path, err)
-	}
-	held, byAgent := p.Outcome.Held[path], revision.IsAgent(r.ctx)
-	if err := resolution.check(sides, held.Reason, byAgent); err != nil {
-		return err
-	}
-	if held.Reason.IsOfReview() {
-		return r.resolveProposal(p, resolution, sides.Remote)
-	}
-	if held.Reason == decide.Destructive && resolution.Take == SideLocal {
-		p.publisher.Allow(path)
-	}
-	if held.Reason == decide.Emptied && resolution.Take != "" {
-		return r.choice(resolution.Take).Take(remote.Surveyed{State: p.state, Outcome: p.Outcome}, []string{path})
-	} else if held.Brake.There {
-		p.state.SaveBase(path, local.ByResolution) // it may be all that has the text
-	}
-	entry, current := r.tree.Look(path), p.state.Current(path)
-	if resolution.Take == SideRemote && held.Reason == decide.EditedAndDeleted {
-		return r.acceptDeletion(p, path)
-	}
-	content, mode := resolution.Content, entry.Mode
-	switch {
-	case resolution.Take == SideLocal:
-		content = sides.Local
-	case resolution.Take == SideRemote:
-		if content = sides.Remote; current != nil && p.state.Can.Modes {
-			mode = current.File.Mode
-		}
-	case mode == backends.Link:
-		mode = backends.Regular
-	}
-	if int64(len(content)) > r.tree.MaxFileSize() {
-		return fault.New(fault.Usage, "the new content of %s is over the size limit", path).WithHint("raise --max-file-size, or shorten it")
-	}
-	if len(content) == 0 && !p.state.Can.EmptyFiles {
-		return wording.CannotStoreEmpty(p.Name, path)
-	}
-	// Read before the write, which may displace an edit that the person has not seen.
-	rescued := r.rescues.Of(path)
-	r.indexer.Owe(p.state, path)
-	if digest.Of(content) != entry.Hash || mode != entry.Mode {
-		w := local.Replace(entry, content, local.ByResolution)
-		w.Mode = mode
-		if err := r.installer.All(w); err != nil {
-			return err
-		}
-	}
-	if r.tree.MarkForFlush(r.tree.Look(path)); len(rescued) > 0 {
-		r.rescues.Drop(path, rescued[0].Edit)
-	} else {
-		p.state.SetBase(path, current, sides.Remote)
-	}
-	p.state.SetConflict(path, false)
-	// The brake counts what an agent cuts, as it would in an update.
-	if !byAgent || !decide.LostText(sides.Remote, content) && !decide.LostText(sides.Base, content) {
-		r.remotes.Approve(path, digest.Of(content))
-	}
-	r.changes.Add(p.Name, path, decide.Resolved)
-	return nil
-}
-
-// acceptDeletion writes the record by which the next run removes an edited file that a remote has deleted.
-func (r *run) acceptDeletion(p *pass, path string) error {
-	_, writes, err := r.tombstones.Observed(tombstone.AcceptedFrom(p.Name), []deletion.Move{{From: path}}, p.state, r.journal, r.remotes)
-	if err != nil {
-		return err
-	}
-	p.state.SetConflict(path, false)
-	r.changes.Add(p.Name, path, decide.Resolved)
-	return r.installer.All(writes...)
+	stage := settle.Stage{Plan: p.Plan, Review: p.review, Held: r.choice(resolution.Take), Hint: r.describe(p.target, resolution.Path).Hint}
+	return stage.Settle(settle.Choice{
+		Path: resolution.Path, Local: resolution.Take == SideLocal, Remote: resolution.Take == SideRemote,
+		Content: resolution.Content, IfLocal: resolution.IfLocal, IfRemote: resolution.IfRemote,
+	})
 }

@@ -9,10 +9,7 @@ import (
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/fault"
-	"github.com/wikisync/wikisync/internal/format/diff3"
-	"github.com/wikisync/wikisync/syncer/internal/decide"
 	"github.com/wikisync/wikisync/syncer/internal/journal"
-	"github.com/wikisync/wikisync/syncer/internal/local"
 	"github.com/wikisync/wikisync/syncer/internal/publish"
 )
 
@@ -94,31 +91,4 @@ func (p *pass) withhold() (*journal.Outcome, error) {
 		return p.review.Propose(p.Batch(), false)
 	}
 	return p.publisher.Postpone(p.Batch()), nil
-}
-
-// resolveProposal settles a path that was rejected, or that clashes with the review branch. theirs is the other side.
-func (r *run) resolveProposal(p *pass, resolution Resolution, theirs []byte) error {
-	path, content := resolution.Path, resolution.Content
-	finding, entry := p.Outcome.Held[path], r.tree.Look(path)
-	if resolution.Take == SideRemote {
-		content = theirs
-	}
-	switch {
-	case resolution.Take == SideLocal:
-	case content == nil || !entry.Present || finding.Reason == decide.DeclinedPlan:
-		return fault.New(fault.Refused, "%s has no other text that can be taken", path).WithHint("%s", r.describe(p.target, path).Hint)
-	case resolution.Take == "" && diff3.HasMarkers(content):
-		return fault.New(fault.Refused, "the new content of %s still has conflict markers", path).WithHint("take them out, then run the command again")
-	default:
-		r.indexer.OweForEdit(path)
-		if err := r.installer.All(local.Replace(entry, content, local.ByResolution)); err != nil {
-			return err
-		}
-	}
-	// A rejected file that has changed is no longer held, and its listings are dealt with as after an edit.
-	if resolution.Take == SideLocal || finding.Reason == decide.Contested {
-		p.review.Reopen(path)
-	}
-	r.changes.Add(p.Name, path, decide.Resolved)
-	return nil
 }

@@ -1,0 +1,224 @@
+// Package settle reads the sides of a path that is in dispute, and carries out a person's choice between them.
+package settle
+
+import (
+	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/digest"
+	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/internal/base/revision"
+	"github.com/wikisync/wikisync/internal/format/deletion"
+	"github.com/wikisync/wikisync/internal/format/diff3"
+	"github.com/wikisync/wikisync/internal/format/settled"
+	"github.com/wikisync/wikisync/syncer/internal/brake"
+	"github.com/wikisync/wikisync/syncer/internal/decide"
+	"github.com/wikisync/wikisync/syncer/internal/draft"
+	"github.com/wikisync/wikisync/syncer/internal/local"
+	"github.com/wikisync/wikisync/syncer/internal/remote"
+	"github.com/wikisync/wikisync/syncer/internal/review"
+	"github.com/wikisync/wikisync/syncer/internal/tombstone"
+	"github.com/wikisync/wikisync/syncer/internal/wording"
+)
+
+// Stage works on what a survey found with one remote.
+type Stage struct {
+	*draft.Plan
+	Review *review.Stage
+	// Held settles an emptied file the same way, and Hint is the next step that the report gave. Only Settle needs them.
+	Held brake.Choice
+	Hint string
+}
+
+// Sides are the texts of one path. A side that has no file is nil.
+type Sides struct{ Base, Local, Remote []byte }
+
+// Choice is a syncer.Resolution.
+type Choice struct {
+	Path string
+	// Local or Remote takes that side. With neither, Content is the file's new content.
+	Local, Remote     bool
+	Content           []byte
+	IfLocal, IfRemote string
+}
+
+func (c Choice) takesSide() bool { return c.Local || c.Remote }
+
+// check refuses a resolution of other sides than these, an unsound text, and an agent's of anything but a conflict.
+func (c Choice) check(sides Sides, held decide.Reason, byAgent bool) error {
+	seen := func(hash string, content []byte) bool { return hash == "" || hash == digest.Of(content).String() }
+	switch {
+	case !seen(c.IfLocal, sides.Local) || !seen(c.IfRemote, sides.Remote):
+		return fault.New(fault.Refused, "%s has changed since it was shown", c.Path).WithHint("look at it again with wikisync diff %s", bundlepath.ShellWord(c.Path))
+	case byAgent && !held.IsConflict() && held != decide.Contested:
+		return fault.New(fault.Refused, "%s is held for a person to settle", c.Path).WithHint("see wikisync status")
+	case !c.takesSide():
+		return settled.Check(c.Path, c.Content, sides.Local, sides.Remote)
+	}
+	return nil
+}
+
+// Sides reads the texts of an unsettled path.
+func (s Stage) Sides(path string) (d Sides, err error) {
+	v := s.Remote.View(path)
+	if v.Local.Present {
+		if d.Local, err = s.Tree.Read(v.Local); err != nil {
+			return d, err
+		}
+	}
+	if rescued := s.Rescues.Of(path); len(rescued) > 0 {
+		d.Base, d.Remote = rescued[0].Base, rescued[0].Edit
+		return d, nil
+	}
+	if s.Outcome.Held[path].Reason == decide.Contested {
+		d.Base, d.Remote = s.Review.Dispute(path)
+		return d, nil
+	}
+	if d.Base, err = s.Remote.ContentIfKnown(v.Base); err != nil || v.Remote == nil {
+		return d, err
+	}
+	if err = s.Remote.Identify(v); err == nil {
+		d.Remote, err = s.Remote.RemoteContent(v)
+	}
+	return d, err
+}
+
+// Settle carries out a choice in the folder and the ledger. The next run publishes the result.
+func (s Stage) Settle(choice Choice) error {
+	path := choice.Path
+	if s.takesSideOfLarge(choice) {
+		return wording.AsFault(path, s.settleLarge(choice))
+	}
+	sides, err := s.Sides(path)
+	if err != nil {
+		return wording.AsFault(path, err)
+	}
+	held, byAgent := s.Outcome.Held[path], revision.IsAgent(s.Context)
+	if err := choice.check(sides, held.Reason, byAgent); err != nil {
+		return err
+	}
+	if held.Reason.IsOfReview() {
+		return s.settleProposal(choice, sides.Remote)
+	}
+	if held.Reason == decide.Destructive && choice.Local {
+		s.Publisher.Allow(path)
+	}
+	if held.Reason == decide.Emptied && choice.takesSide() {
+		return s.Held.Take(remote.Surveyed{State: s.Remote, Outcome: s.Outcome}, []string{path})
+	} else if held.Brake.There {
+		s.Remote.SaveBase(path, local.ByResolution) // it may be all that has the text
+	}
+	entry, current := s.Tree.Look(path), s.Remote.Current(path)
+	if choice.Remote && held.Reason == decide.EditedAndDeleted {
+		return s.acceptDeletion(path)
+	}
+	content, mode := choice.Content, entry.Mode
+	switch {
+	case choice.Local:
+		content = sides.Local
+	case choice.Remote:
+		if content = sides.Remote; current != nil && s.Remote.Can.Modes {
+			mode = current.File.Mode
+		}
+	case mode == backends.Link:
+		mode = backends.Regular
+	}
+	if int64(len(content)) > s.Tree.MaxFileSize() {
+		return fault.New(fault.Usage, "the new content of %s is over the size limit", path).WithHint("raise --max-file-size, or shorten it")
+	}
+	if len(content) == 0 && !s.Remote.Can.EmptyFiles {
+		return wording.CannotStoreEmpty(s.Remote.Name, path)
+	}
+	// Read before the write, which may displace an edit that the person has not seen.
+	rescued := s.Rescues.Of(path)
+	s.Indexer.Owe(s.Remote, path)
+	if digest.Of(content) != entry.Hash || mode != entry.Mode {
+		w := local.Replace(entry, content, local.ByResolution)
+		w.Mode = mode
+		if err := s.Installer.All(w); err != nil {
+			return err
+		}
+	}
+	if s.Tree.MarkForFlush(s.Tree.Look(path)); len(rescued) > 0 {
+		s.Rescues.Drop(path, rescued[0].Edit)
+	} else {
+		s.Remote.SetBase(path, current, sides.Remote)
+	}
+	s.Remote.SetConflict(path, false)
+	// The brake counts what an agent cuts, as it would in an update.
+	if !byAgent || !decide.LostText(sides.Remote, content) && !decide.LostText(sides.Base, content) {
+		s.Remotes.Approve(path, digest.Of(content))
+	}
+	s.Changes.Add(s.Remote.Name, path, decide.Resolved)
+	return nil
+}
+
+// acceptDeletion writes the record by which the next run removes an edited file that a remote has deleted.
+func (s Stage) acceptDeletion(path string) error {
+	_, writes, err := s.Tombstones.Observed(tombstone.AcceptedFrom(s.Remote.Name), []deletion.Move{{From: path}}, s.Remote, s.Journal, s.Remotes)
+	if err != nil {
+		return err
+	}
+	s.Remote.SetConflict(path, false)
+	s.Changes.Add(s.Remote.Name, path, decide.Resolved)
+	return s.Installer.All(writes...)
+}
+
+// settleProposal settles a path that was rejected, or that clashes with the review branch. theirs is the other side.
+func (s Stage) settleProposal(choice Choice, theirs []byte) error {
+	path, content := choice.Path, choice.Content
+	finding, entry := s.Outcome.Held[path], s.Tree.Look(path)
+	if choice.Remote {
+		content = theirs
+	}
+	switch {
+	case choice.Local:
+	case content == nil || !entry.Present || finding.Reason == decide.DeclinedPlan:
+		return fault.New(fault.Refused, "%s has no other text that can be taken", path).WithHint("%s", s.Hint)
+	case !choice.takesSide() && diff3.HasMarkers(content):
+		return fault.New(fault.Refused, "the new content of %s still has conflict markers", path).WithHint("take them out, then run the command again")
+	default:
+		s.Indexer.OweForEdit(path)
+		if err := s.Installer.All(local.Replace(entry, content, local.ByResolution)); err != nil {
+			return err
+		}
+	}
+	// A rejected file that has changed is no longer held, and its listings are dealt with as after an edit.
+	if choice.Local || finding.Reason == decide.Contested {
+		s.Review.Reopen(path)
+	}
+	s.Changes.Add(s.Remote.Name, path, decide.Resolved)
+	return nil
+}
+
+// takesSideOfLarge reports whether a person picks a side of a plain conflict, of which no text need be compared.
+func (s Stage) takesSideOfLarge(choice Choice) bool {
+	path := choice.Path
+	reason, bySight := s.Outcome.Held[path].Reason, choice.IfLocal+choice.IfRemote != ""
+	plain := reason == decide.Conflict || reason == decide.NoAncestor
+	return plain && choice.takesSide() && !bySight && !revision.IsAgent(s.Context) && s.Tree.Opaque(s.Tree.Look(path)) != nil
+}
+
+func (s Stage) settleLarge(choice Choice) error {
+	v := s.Remote.View(choice.Path)
+	s.Indexer.Owe(s.Remote, v.Path)
+	chosen := v.Local.Hash
+	if choice.Remote {
+		content, large, err := s.Remote.OpenRemote(v)
+		if err != nil {
+			return err
+		}
+		w := local.Replace(v.Local, content, local.ByResolution)
+		if chosen, w.Large = v.Remote.Hash, large; s.Remote.Can.Modes {
+			w.Mode = v.Remote.File.Mode
+		}
+		if err := s.Installer.All(w); err != nil {
+			return err
+		}
+	}
+	s.Tree.MarkForFlush(s.Tree.Look(v.Path))
+	s.Remote.SetBase(v.Path, v.Remote, v.Downloaded)
+	s.Remote.SetConflict(v.Path, false)
+	s.Remotes.Approve(v.Path, chosen)
+	s.Changes.Add(s.Remote.Name, v.Path, decide.Resolved)
+	return nil
+}
