@@ -27,7 +27,7 @@ func BenchmarkFleet(b *testing.B) {
 	const lease = 10 * time.Second
 	count, err := strconv.Atoi(cmp.Or(os.Getenv("FLEET_BUNDLES"), "1000"))
 	testkit.Must(b, err)
-	etcd, repos := etcdtest.Start(b, 3), b.TempDir()
+	etcd, repos := etcdtest.Start(b, 3, "--heartbeat-interval=100", "--election-timeout=1000"), b.TempDir()
 	repo := func(i int, side string) string { return filepath.Join(repos, fmt.Sprint(i, side)) }
 	for i := range count {
 		gittest.Git(b, repos, "init", "--bare", "--template=", "-b", "main", repo(i, "a"))

@@ -129,6 +129,7 @@ func TestAnOperatorsDay(t *testing.T) {
 	}
 	mentions(t, two.get("/metrics"), "wikisync_cluster_ok 0", `wikisync_active{bundle="wiki"} 0`)
 	mentions(t, two.Run("status", "wiki").Want(1).Stderr, "cannot bridge it", "out of reach")
+	mentions(t, two.log(), "not in the fleet")
 	alerted(alert.Failing, "out of its fleet")
 	testkit.Eventually(t, "the edit reaches Git", func() bool { return inGit("a.md") == "fourth\n" })
 	if got := drive.Files()["a.md"]; got != "third\n" {

@@ -184,6 +184,9 @@ func troubleOf(report syncer.Report) *syncer.Failure {
 
 // absentFrom returns the items that others lacks, whatever their wording.
 func absentFrom(items, others []syncer.Attention) []syncer.Attention {
+	if slices.Equal(items, others) { // as at each idle poll
+		return nil
+	}
 	key := func(item syncer.Attention) [3]string { return [3]string{item.Path, string(item.Kind), item.Remote} }
 	known := make(map[[3]string]bool, len(others))
 	for _, item := range others {

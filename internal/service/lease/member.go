@@ -25,8 +25,9 @@ type Member struct {
 	left    chan struct{}
 	// idle: nothing uses a term any more, so the lease may be given back.
 	idle atomic.Bool
-	// last is the lease of the latest session. Only run uses it.
-	last etcd.LeaseID
+	// last is the lease of the latest session, and logged the latest problem since. Only run uses them.
+	last   etcd.LeaseID
+	logged string
 
 	mu    sync.Mutex
 	seats map[string]*Seat
@@ -86,10 +87,10 @@ func (m *Member) run(ctx context.Context) {
 			return
 		}
 		m.mu.Lock()
-		repeated := m.problem != nil && m.problem.Error() == err.Error()
 		m.problem = err
 		m.mu.Unlock()
-		if !repeated {
+		if err.Error() != m.logged {
+			m.logged = err.Error()
 			m.log.Warn("not in the fleet, so bridging nothing", "error", err, "next", fault.Describe(err).Hint)
 		}
 		// Also the margin that requests on their way get, before the next session gives this one's lease back.
@@ -239,6 +240,7 @@ func (m *Member) decide(s *session, v view, calm bool) (changes []etcd.Op) {
 	defer m.mu.Unlock()
 	if m.session == nil {
 		m.log.Info("joined the fleet", "node", m.cluster.Name)
+		m.logged = ""
 	}
 	m.session, m.problem, m.view = s, nil, v
 	s.active.Store(int64(v.activeNodes()))

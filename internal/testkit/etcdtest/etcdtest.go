@@ -51,8 +51,10 @@ const (
 	Prefix   = "/wikisync/"
 )
 
-// Start skips the test if there is no etcd, except in CI.
-func Start(t testing.TB, members int) *Cluster { return start(t, members, false) }
+// Start skips the test if there is no etcd, except in CI. Elections are twice as quick as by default, unless flags say otherwise.
+func Start(t testing.TB, members int, flags ...string) *Cluster {
+	return start(t, members, false, flags...)
+}
 
 // StartSecure starts one member that demands TLS, a client's certificate, and User's password.
 func StartSecure(t testing.TB) *Cluster {
@@ -80,7 +82,7 @@ func StartSecure(t testing.TB) *Cluster {
 	return c
 }
 
-func start(t testing.TB, members int, secure bool) *Cluster {
+func start(t testing.TB, members int, secure bool, flags ...string) *Cluster {
 	if _, err := exec.LookPath("etcd"); err != nil && os.Getenv("CI") == "true" {
 		t.Fatal(err)
 	} else if err != nil {
@@ -89,7 +91,7 @@ func start(t testing.TB, members int, secure bool) *Cluster {
 	c := &Cluster{t: t, Dir: t.TempDir()}
 	transport, scheme := &http.Transport{}, "http://"
 	shared := []string{"--heartbeat-interval=50", "--election-timeout=500", "--bcrypt-cost=4", "--logger=zap", "--log-level=error"}
-	if secure {
+	if shared = append(shared, flags...); secure {
 		transport.TLSClientConfig, scheme = certify(t, c.Dir), "https://"
 		shared = append(shared, "--client-cert-auth", "--trusted-ca-file="+c.Dir+"/ca.pem", "--cert-file="+c.Dir+"/cert.pem", "--key-file="+c.Dir+"/key.pem")
 	}
