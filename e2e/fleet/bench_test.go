@@ -56,19 +56,6 @@ func BenchmarkFleet(b *testing.B) {
 		b.Fatalf("the shares stay %v", shares)
 		return 0, nil, nil
 	}
-	// rest waits until every bundle has synced in its present role.
-	rest := func(nodes []*node) {
-		for _, n := range nodes {
-			for busy := true; busy; {
-				statuses := n.statuses()
-				if busy = len(statuses) == 0 || slices.ContainsFunc(statuses, func(s socket.BundleStatus) bool {
-					return !s.Ready || s.Owner == "" || s.Role == socket.Active && (s.Running || s.NextRun.Before(time.Now()))
-				}); busy {
-					time.Sleep(500 * time.Millisecond)
-				}
-			}
-		}
-	}
 
 	var nodes []*node
 	var before map[string]string
@@ -117,4 +104,18 @@ func BenchmarkFleet(b *testing.B) {
 	await(nodes[2:], 0)
 	b.ReportMetric(time.Since(stopped).Seconds(), "s-stop-to-active")
 	b.ReportMetric(0, "ns/op")
+}
+
+// rest waits until every bundle has synced in its present role.
+func rest(nodes []*node) {
+	for _, n := range nodes {
+		for busy := true; busy; {
+			statuses := n.statuses()
+			if busy = len(statuses) == 0 || slices.ContainsFunc(statuses, func(s socket.BundleStatus) bool {
+				return !s.Ready || s.Owner == "" || s.Role == socket.Active && (s.Running || s.NextRun.Before(time.Now()))
+			}); busy {
+				time.Sleep(500 * time.Millisecond)
+			}
+		}
+	}
 }

@@ -106,7 +106,9 @@ func (n *node) status(bundle string) socket.BundleStatus {
 	return socket.BundleStatus{}
 }
 
-func (n *node) becomes(bundle, role, owner string) {
+// becomes waits for a role in the bundle "wiki".
+func (n *node) becomes(role, owner string) {
+	const bundle = "wiki"
 	n.t.Helper()
 	testkit.Eventually(n.t, fmt.Sprintf("%s is %s for %s, and its owner is %q", n.name, role, bundle, owner), func() bool {
 		status := n.status(bundle)

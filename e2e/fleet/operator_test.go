@@ -72,9 +72,9 @@ func TestAnOperatorsDay(t *testing.T) {
 	for _, n := range []*node{one, two} {
 		configure(n, n.cluster(lease, member.URL), ca, cert, user)
 	}
-	one.becomes("wiki", "active", "one")
+	one.becomes("active", "one")
 	two.start()
-	two.becomes("wiki", "standby", "one")
+	two.becomes("standby", "one")
 	mentions(t, two.Run("status", "wiki").Want(0).Stdout, "fleet: standby; one is active")
 	mentions(t, one.get("/metrics"), "wikisync_cluster_ok 1", `wikisync_active{bundle="wiki"} 1`)
 	testkit.Eventually(t, "doctor finds the fleet whole", func() bool { return strings.Contains(two.Run("doctor").Stdout, "one is active\n") })
@@ -112,7 +112,7 @@ func TestAnOperatorsDay(t *testing.T) {
 	testkit.Must(t, os.Rename(one.dir("wiki"), one.dir("away")))
 	one.signal(syscall.SIGTERM)
 	one.start()
-	two.becomes("wiki", "active", "two")
+	two.becomes("active", "two")
 	testkit.Eventually(t, "Drive's edit reaches Git", func() bool { return inGit("a.md") == "third\n" })
 	one.signal(syscall.SIGTERM)
 	testkit.Must(t, os.Rename(one.dir("away"), one.dir("wiki")))
@@ -124,7 +124,7 @@ func TestAnOperatorsDay(t *testing.T) {
 	one.start()
 	for _, n := range []*node{one, two} {
 		testkit.Eventually(t, n.name+" says why it is not ready", func() bool { return strings.Contains(n.get("/readyz"), "out of reach") })
-		n.becomes("wiki", "standby", "")
+		n.becomes("standby", "")
 		mentions(t, n.get("/readyz"), "503", `"not_ready":["wiki"]`)
 	}
 	mentions(t, two.get("/metrics"), "wikisync_cluster_ok 0", `wikisync_active{bundle="wiki"} 0`)
