@@ -170,7 +170,7 @@ func (r *replica) reports(path string, local map[string]string) bool {
 	})
 	pending := slices.ContainsFunc(r.report.Pending, func(c syncer.Change) bool { return c.Path == path })
 	maySkip := local[path] == "" || isIndex(path) || r.mirrors || r.proposes && isLog(path)
-	return held || pending && len(r.world.left) > 0 || r.waits(path) || r.skips(path) && maySkip
+	return held || pending && (len(r.world.left) > 0 || r.awaitsHeldPage(path, local)) || r.waits(path) || r.skips(path) && maySkip
 }
 
 func (r *replica) skips(path string) bool {

@@ -104,6 +104,28 @@ func (r *replica) consent() (isRollback bool) {
 	return true
 }
 
+// awaitsHeldPage reports whether name is the record, or a deletion, of a rollback that writes a page which the replica holds for a person to resolve.
+func (r *replica) awaitsHeldPage(name string, local map[string]string) bool {
+	for file, content := range local {
+		var list struct {
+			ID      string
+			Changes []struct{ Path string }
+		}
+		if !within(file, rollbacksDir) || json.Unmarshal([]byte(content), &list) != nil {
+			continue
+		}
+		record := recordsDir + "/" + list.ID + ".json"
+		isPart := name == record || local[record] != "" && r.world.planned[name] && strings.Contains(local[record], `"`+name+`"`)
+		if isPart && slices.ContainsFunc(r.report.Attention, func(a syncer.Attention) bool {
+			resolvable := isDestructive(a) || a.Kind == syncer.KindConflict || a.Kind == syncer.KindEmptied
+			return resolvable && slices.ContainsFunc(list.Changes, func(c struct{ Path string }) bool { return c.Path == a.Path })
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
 // cancelsOut reports whether a record or a list is that of a rollback which was undone, or of its undo.
 func cancelsOut(id string, local map[string]string) bool {
 	for name, content := range local {

@@ -142,10 +142,11 @@ func (s *Stage) Waits(task tombstone.Task, forerunners []string, early map[strin
 	waits := !s.Remote.Can.Atomic && slices.ContainsFunc(forerunners, func(path string) bool { return s.Uploads[path] != nil })
 	s.Outcome.Again = s.Outcome.Again || waits && s.Pushes()
 	for _, path := range forerunners {
-		// An old path waits for whatever holds the new one. A rollback waits for what a later pass may send, but not for a person to settle a page.
+		// An old path waits for whatever holds the new one. A rollback waits for what a later pass may send, also once a
+		// person has resolved it: a page that landed after the record could land after the undo.
 		held := s.Outcome.Held[path]
 		_, putOff := s.Outcome.Pending[path]
-		delayed := held.IsProblem(backends.Rejected) || held.IsProblem(backends.Unreadable) || putOff && s.Uploads[path] == nil
+		delayed := held.Reason.IsResolvable() || held.IsProblem(backends.Rejected) || held.IsProblem(backends.Unreadable) || putOff && s.Uploads[path] == nil
 		s.Needed[path], waits = true, waits || delayed || held.Reason != 0 && len(s.Tombstones.MovesOf(task.ID).Moves) > 0
 	}
 	for _, file := range task.Deletes {
