@@ -9,6 +9,7 @@ import (
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/base/proposal"
+	"github.com/wikisync/wikisync/internal/format/links"
 	"github.com/wikisync/wikisync/internal/format/okf"
 	"github.com/wikisync/wikisync/internal/store/folder"
 	"github.com/wikisync/wikisync/internal/store/rows"
@@ -175,6 +176,9 @@ func (s *Stage) offerAt(path string) (offer, error) {
 	if err != nil {
 		return offer{}, err
 	}
+	if bundlepath.IsIndex(path) && change.Fork != s.branch.Changes[path].Fork {
+		now = s.withEntriesOfWithdrawn(path, fork, now)
+	}
 	// After a squash the histories do not show that the change was merged, and main may since have changed it again.
 	had, err := s.findRevision(change.OnMain, func(text rows.Text) bool { return s.holds(path, text, fork, now) })
 	found := offer{Text: main, reviewed: true}
@@ -200,6 +204,28 @@ func sinceSquash(change proposal.Change) proposal.Change {
 		}
 	}
 	return change
+}
+
+// withEntriesOfWithdrawn gives the branch's index back the entries that it lost with new pages which were taken off
+// the branch, and which main has got all the same. The request does not remove those pages, so it must not unlist them.
+func (s *Stage) withEntriesOfWithdrawn(path string, before, now rows.Text) rows.Text {
+	var pages []string
+	kept := map[string]bool{}
+	for page, change := range s.branch.Changes {
+		if change.Fork == nil && change.Now == nil && s.mainFile(page) != nil {
+			pages, kept[page] = append(pages, page), true
+			for dir := range bundlepath.Above(page) {
+				kept[dir] = dir != ""
+			}
+		}
+	}
+	if len(pages) == 0 || now.Content == nil {
+		return now
+	}
+	if listed, ok := s.Indexer.WithEntriesBack(path, before.Content, now.Content, kept, links.NewResolver(bundlepath.Sorted(pages))); ok {
+		return textOf(path, listed, now.Mode)
+	}
+	return now
 }
 
 func revOf(file *backends.File) string {
