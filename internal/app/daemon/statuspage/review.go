@@ -2,7 +2,6 @@ package statuspage
 
 import (
 	"net/url"
-	"strings"
 
 	"github.com/wikisync/wikisync/syncer"
 )
@@ -29,5 +28,5 @@ func reviewsOf(reviews []syncer.Review) []review {
 
 // isRejectedProposal tells a review's refusal from a server's, which has the same kind. Only the first can be offered again.
 func isRejectedProposal(item syncer.Attention) bool {
-	return item.Kind == syncer.KindRejected && strings.HasSuffix(item.Hint, "--take local offers it again")
+	return item.Kind == syncer.KindRejected && item.Review
 }
