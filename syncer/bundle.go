@@ -4,6 +4,7 @@ package syncer
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 	"path/filepath"
 	"time"
@@ -74,11 +75,11 @@ func New(dir string, options Options) *Bundle {
 	return &Bundle{dir: dir, options: options, session: session.New()}
 }
 
-func (b *Bundle) listen(name string, to *remote.Connection) {
+func (b *Bundle) listen(ctx context.Context, name string, to *remote.Connection) {
 	if b.options.Announced == nil {
 		return
 	}
-	to.Listen(b.options.Announced, func(problem error) {
+	to.Listen(ctx, b.options.Announced, func(problem error) {
 		if b.options.Listening != nil {
 			b.options.Listening(name, problem)
 		}

@@ -93,13 +93,13 @@ func newRun(c *command, files *folder.Folder, book *ledger.Ledger, bound binding
 		indexes = c.session.Indexes
 	}
 	r.indexer = index.New(c.ctx, book, r.journal, r.remotes, r.tombstones, indexes)
-	used, left := r.fleet.Remotes()
+	for _, place := range r.fleet.Outdated() {
+		c.session.Forget(place.ID())
+	}
+	used, _ := r.fleet.Remotes()
 	var publishers []*publish.Publisher
 	for _, place := range used {
 		publishers = append(publishers, r.addTarget(Remote(place)).publisher)
-	}
-	for i := 0; i < len(left) && c.reach != offline; i++ {
-		c.session.Forget(left[i].ID())
 	}
 	r.fleet.Attach(r.installer, publishers)
 	r.history = history.New(c.ctx, book, r.journal, r.remotes)
@@ -162,7 +162,7 @@ func (r *run) connect() {
 			if to.peer.Connection == nil {
 				to.peer.Connection, err = remote.Connect(r.bundle.connect(to.Remote))
 				if err == nil && !to.state.Settings.PushOnly {
-					r.bundle.listen(to.Name, to.peer.Connection)
+					r.bundle.listen(r.fleet.Context(to.state.ID), to.Name, to.peer.Connection)
 				}
 			}
 			connection = to.peer.Connection

@@ -78,9 +78,9 @@ func newWitness(t *testing.T, etcd *etcdtest.Cluster) *witness {
 	return w
 }
 
-// isWrite leaves out a query that is posted, and a subscription to events: neither changes a file or a page.
+// isWrite leaves out a query that is posted.
 func isWrite(r *http.Request) bool {
-	return r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "/batch_query") && !strings.HasSuffix(r.URL.Path, "/subscribe") &&
+	return r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "/batch_query") &&
 		slices.ContainsFunc([]string{"drive", "docx", "wiki"}, func(api string) bool { return strings.HasPrefix(r.URL.Path, "/open-apis/"+api+"/") })
 }
 

@@ -68,6 +68,8 @@ type Stage struct {
 	why string
 	// failure is why a node that has a term is a standby.
 	failure error
+	// outdated: a connection to a bridged remote would be of an earlier term.
+	outdated bool
 	// generation is the ledger's at the start.
 	generation int
 	// stored is what a successor found in the fleet.
@@ -114,6 +116,7 @@ func Begin(ctx context.Context, offer Offer, book *ledger.Ledger, bound *binding
 		}
 	}
 	if s.role != alone && !offer.Offline {
+		s.outdated = s.role != active || member.Term != s.term.ID()
 		s.update(func(m *rows.Member) {
 			m.Behind = m.Behind || s.role != active
 			if s.role != bystander {
@@ -192,6 +195,14 @@ func (s *Stage) Remotes() (used, left []binding.Remote) {
 		return s.binding.Remotes[:1], s.binding.Remotes[1:]
 	}
 	return s.binding.Remotes, nil
+}
+
+// Outdated returns the remotes whose connections and calls must end before the run.
+func (s *Stage) Outdated() []binding.Remote {
+	if !s.outdated {
+		return nil
+	}
+	return s.binding.Remotes[1:]
 }
 
 // Context is for the calls to a remote. Those to a bridged one end with the term.

@@ -8,12 +8,13 @@ import (
 )
 
 // Listen passes on what the backend announces, if it does, until the connection is closed. state then hears context.Canceled.
-func (c *Connection) Listen(changed func(), state func(error)) {
+// Of ctx it keeps only the values.
+func (c *Connection) Listen(ctx context.Context, changed func(), state func(error)) {
 	announcer, ok := c.backend.(documents.Announcer)
 	if !ok {
 		return
 	}
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	ended := make(chan struct{})
 	c.stopListening = func() { cancel(); <-ended }
 	go func() {
