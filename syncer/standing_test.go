@@ -52,10 +52,10 @@ func (r *replica) untilIdle() syncer.Report {
 	r.t.Helper()
 	var report syncer.Report
 	idle := func() bool {
-		r.work(syncer.Request{})
+		_, _, scanned := r.work(syncer.Request{})
 		var looks, reads int64
 		report, looks, reads = r.work(idlePoll)
-		return looks+reads == 0
+		return scanned+looks+reads == 0
 	}
 	if !testkit.Poll(10*time.Second, idle) {
 		r.t.Fatal("every poll looks at the files in conflict")
