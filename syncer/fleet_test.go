@@ -179,6 +179,65 @@ func TestASuccessorUndoesNoDeletion(t *testing.T) {
 	wantPages(t, "Drive", m.drive.Files(), map[string]string{"a.md": "a\n"})
 }
 
+func acceptingTeam(t *testing.T) (*team, map[string]string) {
+	t.Parallel()
+	files := map[string]string{"a.md": prose("tea", "1", "2"), "b.md": prose("oil", "1", "2")}
+	m := newTeam(t, memremote.NewDrive(), files)
+	for _, n := range m.nodes {
+		n.set("git:deletions=accept")
+	}
+	m.git.Remove("a.md")
+	return m, files
+}
+
+func TestAnAcceptedDeletionIsCarriedOnce(t *testing.T) {
+	m, files := acceptingTeam(t)
+	delete(files, "a.md")
+	m.nodes[1].sync()
+	for _, i := range []int{1, 2, 0} {
+		m.elect(m.nodes[i])
+		m.owner.sync()
+	}
+	if onDrive := m.drive.Files(); len(onDrive) != 2 || onDrive["a.md"] != "" {
+		t.Fatalf("Drive holds %q, want b.md and one record", slices.Sorted(maps.Keys(onDrive)))
+	}
+	m.wantEverywhere(files)
+}
+
+func TestAPageThatCameBackSurvivesATakeover(t *testing.T) {
+	for _, side := range []string{"git", "drive"} {
+		t.Run(side, func(t *testing.T) {
+			m, files := acceptingTeam(t)
+			reader := newReplica(t, m.drive)
+			reader.sync()
+			m.wantEverywhere(map[string]string{"b.md": files["b.md"]})
+			if reader.sync(); side == "git" {
+				m.git.Put("a.md", files["a.md"])
+			} else {
+				_, err := reader.Restore(t.Context(), []string{"a.md"})
+				reader.must(err)
+				reader.sync()
+			}
+			m.elect(m.nodes[1])
+			m.wantEverywhere(files)
+		})
+	}
+}
+
+func TestAConflictWithADeletionIsSettledOnEachNodeThatMetIt(t *testing.T) {
+	m, files := acceptingTeam(t)
+	m.drive.Put("a.md", prose("tea", "1", "edited"))
+	m.nodes[0].sync("conflict a.md")
+	m.elect(m.nodes[1])
+	m.owner.sync("conflict a.md")
+	for _, n := range []*node{m.owner, m.nodes[0]} {
+		n.must(n.Resolve(t.Context(), syncer.Resolution{Path: "a.md", Take: syncer.SideRemote, From: "git"}))
+		n.sync()
+	}
+	m.elect(m.nodes[0])
+	m.wantEverywhere(map[string]string{"b.md": files["b.md"]})
+}
+
 func TestASuccessorAuditsTheDeadNodesUpload(t *testing.T) {
 	t.Parallel()
 	m := newTeam(t, memremote.NewDrive(), map[string]string{"a.md": lines("1", "5")})

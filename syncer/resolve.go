@@ -112,7 +112,7 @@ func (r *run) findDispute(resolution Resolution, unlisted bool) (*pass, error) {
 	case err != nil:
 		return nil, err
 	case len(plans) == 0:
-		return nil, fault.New(fault.NotFound, "%s is %w", path, errNoDispute).WithHint("see wikisync status")
+		return nil, fault.New(fault.NotFound, "%s is %w", path, errNoDispute).WithHint("%s", cmp.Or(r.fleet.Note(), "see wikisync status"))
 	case len(plans) > 1 && plans[0].outcome.Held[path].Reason.IsConflict() && !r.rescues.Has(path):
 		return nil, fault.New(fault.Usage, "%s is in conflict with several remotes", path).WithHint("pick one with --from NAME")
 	}

@@ -107,4 +107,3 @@ func TestBothLanguagesGiveTheSameCommandsAndFigures(t *testing.T) {
 		t.Errorf("the figures differ:\n%q\n%q", english, chinese)
 	}
 }
-

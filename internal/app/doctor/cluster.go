@@ -43,9 +43,9 @@ func checkOwner(survey *lease.Survey, b config.Bundle) []Check {
 		return []Check{clusterCheck.attention("the config file does not list it, so it is in no fleet").next("register it with wikisync add NAME DIR, under the name that the other nodes use")}
 	case survey.Owners[b.Name] == "":
 		return []Check{clusterCheck.attention("no node is active, so only its first remote syncs").next("start wikisync daemon, and see wikisync status")}
-	case survey.Takers[b.Name] < 2 && len(survey.Nodes) > 1:
+	case survey.Takers[b.Name] < 2:
 		return []Check{clusterCheck.attention("%s is active, and no other node could take over", survey.Owners[b.Name]).
-			next("on another node, give the bundle the name %q and the same remotes", b.Name)}
+			next("start another node, and there give the bundle the name %q and the same remotes", b.Name)}
 	}
 	return []Check{clusterCheck.ok("%s is active", survey.Owners[b.Name])}
 }

@@ -82,7 +82,7 @@ type bundleFile struct {
 
 func (b bundleFile) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = readError(b.path, err)
 	}
 	return n, err

@@ -158,6 +158,8 @@ type Record struct {
 	Unfinished bool `json:"unfinished,omitempty"`
 	// From names the remote from which its deletions were accepted, and to which it is never sent.
 	From string `json:"from,omitempty"`
+	// DoneOn names the remotes on which another node of the fleet had made those deletions, and to which it is not sent either.
+	DoneOn []string `json:"done_on,omitempty"`
 	// Author and Reason are those of the plan, on the replica that applied it.
 	Author string `json:"author,omitempty"`
 	Reason string `json:"reason,omitempty"`

@@ -40,6 +40,12 @@ func (s *Stage) takeOver() error {
 				return err
 			}
 		}
+		// What this folder once agreed on, and has lost since, the fleet has done with.
+		for _, path := range slices.DeleteFunc(to.SyncedPaths(), to.tables.Handed.Has) {
+			if !s.in.Tree.Look(path).Exists() {
+				to.Agree(path, nil, nil)
+			}
+		}
 	}
 	s.ledger.Member.Put("", rows.Member{Term: s.term.ID(), Behind: true})
 	s.why = ""
@@ -55,10 +61,13 @@ func (s *Stage) takeKey(to side, key string) error {
 		to.tables.Handed.Put(path, baseOf(path, ancestor))
 		return s.rebase(to, path, ancestor, to.Agree)
 	}
-	path, ok := pathOf(key, unfinishedKeys, to.ID)
-	if !ok || bundlepath.Check(path) != nil {
-		return nil
+	if path, ok := pathOf(key, unfinishedKeys, to.ID); ok && bundlepath.Check(path) == nil {
+		return s.takeUnfinished(to, path, key)
 	}
+	return nil
+}
+
+func (s *Stage) takeUnfinished(to side, path, key string) error {
 	var work rows.Unfinished
 	if err := decode(key, s.stored[key], &work); err != nil {
 		return err
@@ -142,6 +151,9 @@ func (s *Stage) Recover(p *draft.Plan) error {
 	case s.role == alone:
 		return nil
 	case i >= 0:
+		if s.NeedsFullRun() && p.Remote.Listed() {
+			s.in.Tombstones.KeepOffIfDone(s.first.State, p.Remote, len(s.bridged))
+		}
 		return cmp.Or(s.keepSpellings(p, s.bridged[i]), s.auditInherited(p, s.bridged[i]))
 	case s.role != active && s.role != offline:
 		return s.giveBack(p)

@@ -22,5 +22,5 @@ func (s *State) SecondBridge() string {
 		return ""
 	}
 	return fmt.Sprintf("a second bridge may be running: a change to %s reached both %s and %s without this one. "+
-		"Two bridges can undo each other's work; stop one, or put both in one [cluster]", sign.Path, sign.From, s.Name)
+		"Two bridges can undo or double each other's work; stop one, or put both in one [cluster]", sign.Path, sign.From, s.Name)
 }

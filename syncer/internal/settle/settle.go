@@ -134,7 +134,7 @@ func (s Stage) Settle(choice Choice) error {
 	if digest.Of(content) != entry.Hash || mode != entry.Mode {
 		w := local.Replace(entry, content, local.ByResolution)
 		w.Mode = mode
-		if err := s.Installer.All(w); err != nil {
+		if err := s.All(w); err != nil {
 			return err
 		}
 	}
@@ -160,7 +160,7 @@ func (s Stage) acceptDeletion(path string) error {
 	}
 	s.Remote.SetConflict(path, false)
 	s.Changes.Add(s.Remote.Name, path, decide.Resolved)
-	return s.Installer.All(writes...)
+	return s.All(writes...)
 }
 
 // settleProposal settles a path that was rejected, or that clashes with the review branch. theirs is the other side.
@@ -178,7 +178,7 @@ func (s Stage) settleProposal(choice Choice, theirs []byte) error {
 		return fault.New(fault.Refused, "the new content of %s still has conflict markers", path).WithHint("take them out, then run the command again")
 	default:
 		s.Indexer.OweForEdit(path)
-		if err := s.Installer.All(local.Replace(entry, content, local.ByResolution)); err != nil {
+		if err := s.All(local.Replace(entry, content, local.ByResolution)); err != nil {
 			return err
 		}
 	}
@@ -211,7 +211,7 @@ func (s Stage) settleLarge(choice Choice) error {
 		if chosen, w.Large = v.Remote.Hash, large; s.Remote.Can.Modes {
 			w.Mode = v.Remote.File.Mode
 		}
-		if err := s.Installer.All(w); err != nil {
+		if err := s.All(w); err != nil {
 			return err
 		}
 	}

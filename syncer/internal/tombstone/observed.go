@@ -9,6 +9,7 @@ import (
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/format/deletion"
+	"github.com/wikisync/wikisync/internal/store/rows"
 	"github.com/wikisync/wikisync/syncer/internal/journal"
 	"github.com/wikisync/wikisync/syncer/internal/local"
 	"github.com/wikisync/wikisync/syncer/internal/remote"
@@ -125,7 +126,7 @@ func (b *Book) StaysOff(path string, on *remote.State) bool {
 		row, known := b.records.Get(deletion.RecordPath(id))
 		// A rollback's list goes ahead of its record, so that its pages pass the brake.
 		orphan := !known && !bundlepath.Within(path, bundlepath.RollbacksDir)
-		return on.Current(deletion.RecordPath(id)) == nil && (orphan || row.From == on.Name)
+		return on.Current(deletion.RecordPath(id)) == nil && (orphan || isNotFor(row, on))
 	}
 	if cameFrom(deletion.IDOf(path)) || b.isBarred(path, on) {
 		return true
@@ -133,7 +134,40 @@ func (b *Book) StaysOff(path string, on *remote.State) bool {
 	record, _ := b.Load(path)
 	forOthers := slices.ContainsFunc(record.Revokes, func(revoked deletion.Revocation) bool {
 		row, _ := b.records.Get(deletion.RecordPath(revoked.Record))
-		return row.From != on.Name || !cameFrom(revoked.Record)
+		return !isNotFor(row, on) || !cameFrom(revoked.Record)
 	})
 	return len(record.Revokes) > 0 && len(record.Deletes) == 0 && !forOthers
+}
+
+func isNotFor(row rows.Record, on *remote.State) bool {
+	return row.From == on.Name || slices.Contains(row.DoneOn, on.Name)
+}
+
+// KeepOffIfDone is for a node that takes over a bridge to so many remotes. Every node writes its own record of a deletion
+// that it accepts from source. One that an earlier node has carried must not be carried again: the page may have been restored since.
+func (b *Book) KeepOffIfDone(source, on *remote.State, bridged int) {
+	for _, path := range b.records.Keys() {
+		row, _ := b.records.Get(path)
+		if row.From != source.Name || isNotFor(row, on) || on.HasBase(path) || on.Current(path) != nil {
+			continue
+		}
+		record, _ := b.Load(path) // a faulty one deletes nothing
+		paths := deletion.Paths(record.Deletes)
+		isDue := func(file string) bool { return on.HasBase(file) && b.Active(file)[record.ID] != nil }
+		isBack := func(file string) bool { return !on.HasBase(file) && on.Current(file) != nil }
+		if len(paths) == 0 || slices.ContainsFunc(paths, isDue) && !slices.ContainsFunc(paths, isBack) {
+			continue
+		}
+		row.DoneOn = append(row.DoneOn, on.Name)
+		if b.records.Put(path, row); len(row.DoneOn) >= bridged {
+			b.RevokeHere(record.ID, paths)
+		}
+	}
+}
+
+// isBackAtSource reports whether the remote from which a task's deletions were accepted has path again.
+func (s *Sweep) isBackAtSource(task Task, path string) bool {
+	row, _ := s.book.records.Get(task.path())
+	source := s.remotes.Named(row.From)
+	return source != nil && source != s.remote && source.Settings.AcceptDeletions && source.HasBase(path) && source.Current(path) != nil
 }

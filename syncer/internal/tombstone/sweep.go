@@ -201,6 +201,9 @@ func (s *Sweep) removesFromFolder(task Task, file deletion.File) (bool, error) {
 	if moved, ok := s.Moved[file.Path]; ok || !entry.Present {
 		return entry.Present && entry.Hash == moved, nil
 	}
+	if s.isBackAtSource(task, file.Path) {
+		return false, nil
+	}
 	verdict := decide.FolderCopy{
 		Matches: entry.Hash == file.Hash, Synced: s.remotes.Synced(file.Path), OwnPlan: task.own,
 		FirstSync:     !s.remotes.Any(func(r *remote.State) bool { return r.Head().Joined }),
