@@ -162,7 +162,7 @@ func (d *draft) keepsProse(path string, change outcome) bool {
 func (d *draft) takenPaths() map[string]bool {
 	ours, taken := map[string]bool{}, map[string]bool{}
 	for _, o := range d.outcomes {
-		ours[o.from.Path] = true
+		ours[o.from.Path] = ours[o.from.Path] || o.from.Exists() // another page may have moved to where one was deleted
 	}
 	for _, o := range d.outcomes {
 		if path := o.to.Path; !ours[path] && d.Tree.Look(path).Exists() && !d.isOnItsWayOut(path) {
