@@ -4,8 +4,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/format/okf"
 	"github.com/wikisync/wikisync/internal/store/folder"
 	"github.com/wikisync/wikisync/syncer/internal/decide"
@@ -37,6 +39,7 @@ type catalog struct {
 	// ownFirst orders the remotes so that the one in hand has the first word on a path.
 	ownFirst      []*remote.State
 	hasTombstones bool
+	announced     func() map[string]digest.Hash
 	// incomplete: something could not be read or written, so the repair stays owed.
 	incomplete bool
 }
@@ -45,7 +48,7 @@ func newCatalog(x *Indexer, view View) *catalog {
 	others := slices.DeleteFunc(slices.Clone(x.remotes.All), func(r *remote.State) bool { return r == view.Remote })
 	c := &catalog{
 		Indexer: x, View: view, changed: map[string]*okf.Summary{}, touched: map[string]bool{}, uploadsIn: map[string]map[string]bool{},
-		ownFirst: slices.Insert(others, 0, view.Remote), hasTombstones: !x.tombstones.Empty(),
+		ownFirst: slices.Insert(others, 0, view.Remote), hasTombstones: !x.tombstones.Empty(), announced: sync.OnceValue(x.tombstones.Announced),
 	}
 	for path := range view.Uploads {
 		for dir := range bundlepath.Above(path) {
@@ -72,11 +75,18 @@ func (c *catalog) entry(path string, synced bool) decide.Entry {
 	if !page.Uploading {
 		// A stray edit of an index is never pulled, so a repair must not wait for it.
 		stray := c.Remote.Settings.PushOnly && bundlepath.IsIndex(path) && c.Held[path].Reason == 0 && c.tree.Look(path).Present
-		page.Unsettled = c.Remote.IsPending(path) && !stray
+		page.Unsettled = c.Remote.IsPending(path) && !stray || c.isAboutToGo(path)
 		page.OnRemote = page.Unsettled && c.Remote.Current(path) != nil
 		page.Deleted = synced && c.hasTombstones && c.tombstones.Names(path) && !c.tree.Look(path).Present
 	}
 	return page.Entry()
+}
+
+// isAboutToGo reports whether a rollback whose record still waits deletes the page. The replica that applied
+// it has dropped the entry, and would drop it again each time that this one put it back.
+func (c *catalog) isAboutToGo(path string) bool {
+	hash, going := c.announced()[path]
+	return going && !bundlepath.IsIndex(path) && c.tree.Look(path).Hash == hash
 }
 
 // file is one path of the catalog.
