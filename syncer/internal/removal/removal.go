@@ -309,10 +309,11 @@ func (s *Stage) RemoveFromFolder(task tombstone.Task) error {
 	for _, removal := range removals {
 		s.oweForDeletion(removal.Old.Path)
 	}
-	if now {
-		if err := s.Write(removals...); err != nil {
-			return err
-		}
+	if !now {
+		removals = s.Deletions.AheadOfRecord(task, removals)
+	}
+	if err := s.Write(removals...); err != nil {
+		return err
 	}
 	entry, err := s.Deletions.LogEntry(task)
 	if err = cmp.Or(s.Isolate(tombstone.Log, err), s.Write(entry...)); err == nil && now {

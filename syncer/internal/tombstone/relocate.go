@@ -2,8 +2,27 @@ package tombstone
 
 import (
 	"github.com/wikisync/wikisync/internal/format/deletion"
+	"github.com/wikisync/wikisync/syncer/internal/local"
 	"github.com/wikisync/wikisync/syncer/internal/remote"
 )
+
+// AheadOfRecord returns those of a waiting task's removals that are made at once: the old paths of documents which the
+// remote is to move. It moves none that is still in the folder, and the record in turn waits for the move.
+func (s *Sweep) AheadOfRecord(task Task, removals []*local.Write) (due []*local.Write) {
+	if !s.pulls || !s.remote.KeepsDocuments() {
+		return nil
+	}
+	to := map[string]string{}
+	for _, move := range task.moves.Moves {
+		to[move.From] = move.To
+	}
+	for _, w := range removals {
+		if path := w.Old.Path; to[path] != "" && s.Moved[path] == w.Old.Hash && s.remote.WouldCopy(path, to[path]) {
+			due = append(due, w)
+		}
+	}
+	return due
+}
 
 // WarrantMove lets the replica that brings a record to the remote move one of its files, if
 // the folder has taken in all of that file. One that is there already may have calls left to make.
