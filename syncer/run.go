@@ -196,7 +196,10 @@ func (r *run) recoverWrites() error {
 	if found.Untraced {
 		r.notes.Add("files that were being replaced when the ledger was lost are saved; see wikisync history " + local.UntracedDir)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return r.indexer.NoteLostLedger()
 }
 
 // finish records and commits what a run did, also when it failed part way with cause.

@@ -42,6 +42,8 @@ type Head struct {
 	Cursor string `json:"cursor"`
 	// Joined: one run has gone through to its end.
 	Joined bool `json:"joined"`
+	// LostLedger: the remote was bound before this ledger began, so the folder only seems to join it.
+	LostLedger bool `json:"lost_ledger,omitempty"`
 	// Rewritten: the last look found the remote's history rewritten.
 	Rewritten bool `json:"rewritten,omitempty"`
 	// GaveHistory: the remote has told of earlier versions, so an upload is not closed without them.

@@ -4,6 +4,8 @@ package index
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/format/okf"
@@ -27,18 +29,26 @@ type Indexer struct {
 	remotes    *remote.Set
 	tombstones *tombstone.Book
 	correct    Cache
-	// lostLedger: the folder is bound and has no ledger, so it has synced before, though every remote seems new.
-	lostLedger bool
 }
 
 // New reads the owed repairs from the ledger.
 func New(ctx context.Context, book *ledger.Ledger, j *journal.Journal, remotes *remote.Set, tombstones *tombstone.Book, correct Cache) *Indexer {
-	x := &Indexer{ctx: ctx, ledger: book, journal: j, tree: remotes.Tree, remotes: remotes, tombstones: tombstones, correct: correct}
-	if book.WasCreated() {
-		_, unbound := x.tree.Disk().Lstat(bundlepath.BindingFile)
-		x.lostLedger = unbound == nil
+	return &Indexer{ctx: ctx, ledger: book, journal: j, tree: remotes.Tree, remotes: remotes, tombstones: tombstones, correct: correct}
+}
+
+// NoteLostLedger marks the remotes of a folder that is bound and had no ledger: it has synced before, though they seem new.
+// Only the first run can tell, so even a dry one commits this. The slots must have been recovered.
+func (x *Indexer) NoteLostLedger() error {
+	if !x.ledger.WasCreated() {
+		return nil
 	}
-	return x
+	if _, err := x.tree.Disk().Lstat(bundlepath.BindingFile); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, on := range x.remotes.All {
+		on.UpdateHead(func(head *rows.Head) { head.LostLedger = true })
+	}
+	return x.journal.Commit()
 }
 
 // Owe notes, before the base of path changes, that the indexes above it must
@@ -56,7 +66,7 @@ func (x *Indexer) OweForRemoteChange(on *remote.State, v *remote.View) {
 	indexBack := bundlepath.IsIndex(v.Path) && !v.Local.Present && x.tombstones.Names(v.Path)
 	matters := pageGone || indexBack || v.Local.Concept || isConcept(v.Remote) || isConcept(v.Base)
 	// A folder that joins takes the indexes as it finds them. To one that has only lost its ledger, a page that it lacks is news.
-	asFound := on.Joining && (!x.lostLedger || v.Local.Present)
+	asFound := on.Joining && (!on.Head().LostLedger || v.Local.Present)
 	if matters && !asFound && !on.Settings.AcceptDeletions && !on.Settings.PullOnly && (v.Remote != nil || !x.IsReviewed(v.Path)) {
 		x.Owe(on, v.Path)
 	}
