@@ -164,7 +164,8 @@ func (a *agenda) withRejections(report syncer.Report) syncer.Report {
 		waiting[change.Path] = true
 	}
 	for _, item := range a.rejected {
-		if waiting[item.Path] {
+		told := func(other syncer.Attention) bool { return other.Path == item.Path && other.Remote == item.Remote }
+		if waiting[item.Path] && !slices.ContainsFunc(report.Attention, told) {
 			report.Attention, report.State = append(report.Attention, item), syncer.StateAttention
 		}
 	}
