@@ -42,6 +42,8 @@ type Revision struct {
 	Remote string `json:"remote"`
 	// Version names the text that it left, for Show. A deletion has none.
 	Version string `json:"version"`
+	// Added: there was no file before it.
+	Added bool `json:"added,omitempty"`
 	// Waiting: it is on the remote, and the folder has not taken it in.
 	Waiting bool `json:"waiting,omitempty"`
 }
@@ -51,6 +53,8 @@ type AppliedPlan struct {
 	ID   string    `json:"id"`
 	Time time.Time `json:"time"`
 	By   string    `json:"by"`
+	// Reason is known only to the replica that applied it.
+	Reason string `json:"reason,omitempty"`
 	// Deleted lists the paths that a plan took, and Revoked those that came back.
 	Deleted []string `json:"deleted,omitempty"`
 	Revoked []string `json:"revoked,omitempty"`
@@ -113,7 +117,7 @@ func (h *History) setEdits(entries []history.Entry, from time.Time, limit int) {
 	for _, e := range firstOf(entries, limit) {
 		h.Edits = append(h.Edits, Revision{
 			Path: e.Path, Time: e.Time.UTC(), Dated: e.Dated.UTC(), Author: e.Author.Name, Email: e.Author.Email,
-			Message: e.Message, Remote: e.Remote, Version: history.Version(e.Edit), Waiting: e.Waiting,
+			Message: e.Message, Remote: e.Remote, Version: history.Version(e.Edit), Added: !e.Before.Exists(), Waiting: e.Waiting,
 		})
 	}
 }
@@ -137,6 +141,7 @@ func (r *run) appliedPlans(path string) (plans []AppliedPlan, moves []history.Mo
 			continue // status names a faulty record
 		}
 		plan := AppliedPlan{ID: record.ID, Time: record.Time, By: record.By, Deleted: slices.DeleteFunc(deletion.Paths(record.Deletes), unwanted)}
+		plan.Reason = r.tombstones.ReasonOf(record.ID)
 		for _, move := range r.tombstones.MovesOf(record.ID).Moves {
 			if moves = append(moves, history.Move{From: move.From, To: move.To, Time: record.Time}); wanted(move.From) || wanted(move.To) {
 				plan.Moved = append(plan.Moved, Move(move))

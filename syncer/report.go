@@ -34,6 +34,8 @@ type Report struct {
 	Paused *Pause `json:"paused,omitempty"`
 	// RetryAt is set if only some remotes failed. It is when the first of them should be tried again.
 	RetryAt time.Time `json:"-"`
+	// Refused is set if this very run offered a change that a remote refused. Attention also has the refusals of earlier runs.
+	Refused bool `json:"-"`
 }
 
 // State sums up a Report.
@@ -142,6 +144,7 @@ func (r *run) findings(dry bool) Report {
 	for _, to := range r.targets {
 		pending[to.Name], report.Reviews = to.outcome.Pending, append(report.Reviews, to.review()...)
 		report.Attention = append(report.Attention, r.attention(to)...)
+		report.Refused = report.Refused || to.passes > 0 && to.publisher.Memory.TurnedAway
 		for path, finding := range to.outcome.Skipped {
 			skipped[path] = wording.Describe(path, finding, wording.Remote{Name: to.Name}).Message
 		}

@@ -101,6 +101,9 @@ func (c Choice) check(on remote.Surveyed, v *remote.View) error {
 
 // record follows the write, if there was one. v has the sides as they were before it.
 func (c Choice) record(on remote.Surveyed, v *remote.View) {
+	if !c.Remote && on.Outcome.Held[v.Path].Brake.There {
+		c.Install.History.Kept(on.State, v.Path, v.Remote)
+	}
 	if c.confirms(on.Outcome.Held[v.Path]) {
 		was := v.Remote.Hash
 		if c.Remote {

@@ -24,6 +24,9 @@ func (b *Book) creditCommits(to *remote.State, cursor string) {
 	for _, path := range paths {
 		recent, keys := []Edit(nil), []string(nil)
 		for key, edit := range b.ledger.Edits.Within(path + rows.EditsOf) {
+			if isKept(edit) {
+				continue
+			}
 			if recent, keys = append(recent, edit), append(keys, key); edit.Kind != rows.Pulled && edit.Kind != rows.Joined {
 				break
 			}

@@ -154,6 +154,9 @@ func (b *Book) reach() time.Time {
 // latest returns up to limit edits of path, newest first.
 func latest(in table.Table[Edit], path string, limit int) (edits []Edit) {
 	for _, edit := range in.Within(path + rows.EditsOf) {
+		if isKept(edit) {
+			continue
+		}
 		if edits = append(edits, edit); len(edits) == limit {
 			break
 		}

@@ -85,6 +85,10 @@ func (b *Book) List(path string, moves []Move, rationed bool) (entries []Entry, 
 		for _, edit := range line.Edits {
 			entries = append(entries, Entry{Edit: edit})
 		}
+		for _, edit := range line.kept {
+			edit.Remote = "" // it was made here
+			entries = append(entries, Entry{Edit: edit})
+		}
 	}
 	for _, on := range b.remotes.All {
 		start := len(entries)

@@ -29,6 +29,8 @@ type Timeline struct {
 	MayHaveExisted bool
 	// Cause is why a remote did not tell what came before From, or divide an edit that has an Earliest, if one failed.
 	Cause error
+	// kept are the choices that Kept has recorded, newest first.
+	kept []Edit
 }
 
 // At returns the file as it was at a time, which is no earlier than the since of Timelines.
@@ -129,7 +131,11 @@ func (b *Book) recorded(within []string) map[string]*Timeline {
 			if found[edit.Path] == nil {
 				found[edit.Path] = &Timeline{Path: edit.Path, From: reach}
 			}
-			found[edit.Path].Edits = append(found[edit.Path].Edits, edit)
+			if line := found[edit.Path]; isKept(edit) {
+				line.kept = append(line.kept, edit)
+			} else {
+				line.Edits = append(line.Edits, edit)
+			}
 		}
 		maps.Copy(lines, found)
 	}

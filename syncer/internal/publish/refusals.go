@@ -18,6 +18,8 @@ type Memory struct {
 	Refused map[string]decide.Finding
 	// Skipped are the files for which a remote of documents has no place. Indexes and logs still tell of them.
 	Skipped map[string]bool
+	// TurnedAway is set if the latest pass offered a change, and was refused.
+	TurnedAway bool
 	// rejected holds the answers to whole parts.
 	rejected map[digest.Hash]*backends.Rejection
 }
@@ -80,6 +82,7 @@ func (p *Publisher) hashAt(path string) digest.Hash {
 
 // Remember keeps a pass's refusals in the ledger. Only a push shows them, and status makes none.
 func (p *Publisher) Remember(outcome *journal.Outcome) {
+	p.Memory.TurnedAway = false
 	for _, path := range p.Tables.Refusals.Keys() {
 		row, _ := p.Tables.Refusals.Get(path)
 		stands := row.Kind != "" && p.Remote.IsPending(path) && row.Hash == p.hashAt(path)
@@ -89,6 +92,7 @@ func (p *Publisher) Remember(outcome *journal.Outcome) {
 	}
 	for path, held := range outcome.Held {
 		if held.IsProblem(backends.Rejected) {
+			p.Memory.TurnedAway = true
 			p.Tables.Refusals.Put(path, rows.Refusal{Hash: p.hashAt(path), Message: held.Problem.Message, Hint: held.Problem.Hint, Alone: p.wasRefusedAlone(path)})
 		}
 	}
@@ -96,6 +100,7 @@ func (p *Publisher) Remember(outcome *journal.Outcome) {
 
 // Recall adds to the outcome of a pass that did not push the refused changes that still wait as they were.
 func (p *Publisher) Recall(outcome *journal.Outcome) {
+	p.Memory.TurnedAway = false
 	for _, path := range p.Tables.Refusals.Keys() {
 		row, _ := p.Tables.Refusals.Get(path)
 		waiting := outcome.Pending[path] != ""

@@ -10,6 +10,7 @@ import (
 	"github.com/wikisync/wikisync/internal/format/deletion"
 	"github.com/wikisync/wikisync/internal/format/diff3"
 	"github.com/wikisync/wikisync/internal/format/settled"
+	"github.com/wikisync/wikisync/internal/store/rows"
 	"github.com/wikisync/wikisync/syncer/internal/brake"
 	"github.com/wikisync/wikisync/syncer/internal/decide"
 	"github.com/wikisync/wikisync/syncer/internal/draft"
@@ -131,12 +132,17 @@ func (s Stage) Settle(choice Choice) error {
 	// Read before the write, which may displace an edit that the person has not seen.
 	rescued := s.Rescues.Of(path)
 	s.Indexer.Owe(s.Remote, path)
+	if len(rescued) > 0 {
+		current = &rows.Entry{Hash: digest.Of(sides.Remote)}
+	}
 	if digest.Of(content) != entry.Hash || mode != entry.Mode {
 		w := local.Replace(entry, content, local.ByResolution)
 		w.Mode = mode
 		if err := s.All(w); err != nil {
 			return err
 		}
+	} else if !choice.Remote {
+		s.History.Kept(s.Remote, path, current)
 	}
 	if s.Tree.MarkForFlush(s.Tree.Look(path)); len(rescued) > 0 {
 		s.Rescues.Drop(path, rescued[0].Edit)
@@ -214,6 +220,8 @@ func (s Stage) settleLarge(choice Choice) error {
 		if err := s.All(w); err != nil {
 			return err
 		}
+	} else {
+		s.History.Kept(s.Remote, v.Path, v.Remote)
 	}
 	s.Tree.MarkForFlush(s.Tree.Look(v.Path))
 	s.Remote.SetBase(v.Path, v.Remote, v.Downloaded)
