@@ -63,22 +63,6 @@ func (a *Activity) Ran(now time.Time, report syncer.Report, took time.Duration) 
 	a.runs = slices.Concat([]run{latest}, first(earlier, maxRuns-1))
 }
 
-// whyNotSynced keeps a run that could move nothing from reading as one that had nothing to move.
-func whyNotSynced(report syncer.Report) *syncer.Failure {
-	if report.Error != nil {
-		return report.Error
-	}
-	for _, item := range report.Attention {
-		if item.Kind == syncer.KindPaused || item.Kind == syncer.KindRemoteRewritten || item.Kind == syncer.KindRejected && !isRejectedProposal(item) {
-			return &syncer.Failure{Code: string(item.Kind), Message: item.Message, Hint: item.Hint}
-		}
-	}
-	if len(report.Waiting) > 0 {
-		return noAnswerYet
-	}
-	return nil
-}
-
 // Called notes calls to a remote that rations them.
 func (a *Activity) Called(now time.Time, calls int) {
 	a.mu.Lock()

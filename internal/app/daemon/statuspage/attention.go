@@ -100,7 +100,7 @@ func groupOf(name string, members []syncer.Attention) group {
 			Remotes: []string{a.Remote}, LocalAuthor: a.LocalAuthor, RemoteAuthor: a.RemoteAuthor, Review: isRejectedProposal(a),
 		}
 		if !isHold && a.Kind != syncer.KindConflict && !listed.Review {
-			listed.Message, listed.Hint = a.Message, a.Hint
+			listed.Message, listed.Hint = a.Message, hintOf(a)
 		}
 		items = append(items, listed)
 	}

@@ -29,13 +29,13 @@ func TestAttentionIsGroupedByHowItIsSettled(t *testing.T) {
 func TestEditsOfOneCauseAreOneEvent(t *testing.T) {
 	now := time.Now()
 	var got []string
-	for _, e := range eventsOf([]syncer.Revision{
+	for _, e := range search(syncer.History{Edits: []syncer.Revision{
 		{Path: "a", Time: now, Message: "update"}, {Path: "b", Time: now, Message: "update"},
 		{Path: "a", Time: now, Message: "update"},
 		{Path: "c", Time: now.Add(-time.Minute), Message: "update"},
 		{Path: "d", Time: now.Add(-time.Minute), Message: "update", Remote: "origin"},
 		{Path: "e", Time: now.Add(-time.Minute), Message: "resolution"},
-	}) {
+	}}, "") {
 		got = append(got, fmt.Sprintf("%d %s/%s", e.Total, e.Did, e.Message))
 	}
 	if want := []string{"2 updated/", "1 updated/", "1 updated/", "1 /update", "1 settled/"}; !reflect.DeepEqual(got, want) {

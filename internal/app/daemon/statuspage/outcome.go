@@ -36,8 +36,6 @@ type outcome struct {
 	Attention int `json:"attention"`
 }
 
-var noAnswerYet = &syncer.Failure{Code: "waiting", Message: "the remote has not answered yet"}
-
 // judge says how far paths have got, or for nil the whole bundle. ran: the status is of a run that began after they were saved.
 func judge(paths []string, ran bool, status socket.BundleStatus) (result, *syncer.Failure) {
 	asked := setOf(paths)
@@ -49,13 +47,13 @@ func judge(paths []string, ran bool, status socket.BundleStatus) (result, *synce
 	case status.LastError != nil && status.LastError.Code == string(syncer.KindRemoteRewritten):
 		return unpublished, status.LastError
 	case status.LastError != nil:
-		return waiting, status.LastError
+		return waiting, shownFailure(status.LastError, status.Paused)
 	case len(status.Waiting) > 0:
 		return waiting, noAnswerYet
 	}
 	for _, item := range status.Attention {
 		if asked[item.Path] || concerns(item.Path) && item.Kind == syncer.KindRejected {
-			return unpublished, &syncer.Failure{Code: string(item.Kind), Message: item.Message, Hint: item.Hint}
+			return unpublished, failureOf(item)
 		}
 	}
 	for _, skip := range status.Skipped {

@@ -28,6 +28,7 @@ type summary struct {
 func summarize(name string, status socket.BundleStatus) summary {
 	s := summary{Name: name, State: status.State, Kinds: map[syncer.Kind]int{}, Health: status.Health}
 	s.Paused, s.Waiting, s.Unsent = status.Paused, status.Waiting, len(unsent(status.Report))
+	s.LastError = shownFailure(status.LastError, status.Paused)
 	for _, review := range status.Reviews {
 		s.Proposed += len(review.Paths)
 	}

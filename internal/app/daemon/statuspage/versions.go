@@ -49,7 +49,7 @@ func serveVersions(w http.ResponseWriter, r *http.Request, b Bundle) error {
 			} else if err == nil {
 				shown.Content = new(digest.Hash)
 			}
-			shown.timeline, err = readTimeline(r, engine, path)
+			shown.timeline, err = readTimeline(r, b, engine, path)
 			return shown, err
 		})
 	})

@@ -76,6 +76,9 @@ function viewOf({bundle, path, remote = '', view: name}) {
   return path ? conflictView({bundle, path, remote}) : bundleView(bundle);
 }
 
+// follows says whether a notice goes along to a place. Over another file or bundle it would seem to speak of that.
+const follows = (notice, {bundle, path, view: name}) => !notice.refusal && !path && !name && (!bundle || bundle === (notice.bundle ?? bundle));
+
 async function navigate(event) {
   const {token, ...named} = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
   if (token !== undefined) {
@@ -89,9 +92,9 @@ async function navigate(event) {
   place = named;
   const opened = view = viewOf(place);
   [failure, slow, loads] = [null, false, Promise.resolve()];
-  if (event && screen.notice?.refusal) screen.notice = null;
+  if (event && screen.notice && !follows(screen.notice, place)) screen.notice = null;
   screen.redraw();
-  const timer = setTimeout(() => { slow ||= opened === view; screen.redraw(); }, slowAfter);
+  const timer = setTimeout(function saySlow() { slow ||= opened === view; screen.redraw(); }, slowAfter);
   await refresh();
   clearTimeout(timer);
   if (opened !== view) return;

@@ -1,13 +1,13 @@
 // @ts-nocheck
 // The view that settles one conflict, emptied file or rejected proposal.
 
-import {get, getBytes} from './api.js';
+import {get, getBytes, post} from './api.js';
 import {download, h} from './dom.js';
 import {carry, drafts, sameSides} from './drafts.js';
 import {size, visible} from './format.js';
 import {perform} from './outcome.js';
 import {action, crumbs, fileName, headline, href, problem, title} from './parts.js';
-import {screen} from './screen.js';
+import {screen, tell} from './screen.js';
 import {combine, drawBlocks} from './sides.js';
 import {t} from './words.js';
 
@@ -55,17 +55,23 @@ export function conflictView(place) {
   async function save() {
     if (!way) return void (refusal = {code: 'choose'});
     if (way === 'edit' && !text().trim()) return void (refusal = {code: 'empty'});
-    const choice = way === 'edit' ? {text: text()} : {take: way};
+    const choice = {...way === 'edit' ? {text: text()} : {take: way}, if_local: data.local.hash, if_remote: data.remote.hash};
     [saving, refusal, news] = [true, null, null];
+    // Whoever has gone on to another view meanwhile is told which file it was.
+    let left = false;
+    const named = sentence => left ? t.about(visible(place.path), sentence) : sentence;
     try {
-      await perform('resolve', place, {...choice, if_local: data.local.hash, if_remote: data.remote.hash}, () => t.conflict.saved);
+      // Giving up a proposal leaves nothing to publish.
+      if (data.kind === 'rejected' && way === 'remote') await post('resolve', place, choice).then(() => tell({text: () => named(t.conflict.gaveUp)}));
+      else await perform('resolve', place, choice, () => named(t.conflict.saved));
     } catch (failure) {
       if (failure.code === 'contended' || failure.code === 'not-found') await look().finally(() => { saving = false; });
       saving = false;
       return news || gone ? scrollTo(0, 0) : void (refusal = failure);
     }
     drafts.delete(id);
-    if (location.hash === id) location.replace(href({bundle: place.bundle}));
+    left = location.hash !== id;
+    if (!left) location.replace(href({bundle: place.bundle}));
   }
 
   const type = event => {
@@ -86,6 +92,7 @@ export function conflictView(place) {
     return h('div.card.flush.sides', {key: 'sides'},
       h('div.pair.heads', null, head('local'), head('remote')),
       note && h('p.note', null, note),
+      blocks() === data.narrowed && h('p.note', null, t.conflict.narrowed),
       drawBlocks(blocks(), {
         labels, opened, open: andRedraw(i => opened.add(i)),
         pickOf: way === 'edit' && pickOf, pick: andRedraw((i, side) => picks.set(i, side)), locked: Boolean(draft()),
@@ -116,7 +123,7 @@ export function conflictView(place) {
 
   function whyNotSaved() {
     const own = t.conflict.refusals[refusal.code];
-    return problem(own ? {} : refusal, own ?? t.conflict.notSaved(headline(refusal)));
+    return problem(own ? {} : refusal, own ?? t.conflict.notSaved(refusal.code !== 'refused' && headline(refusal)));
   }
 
   function body() {

@@ -23,7 +23,7 @@ export default {
   configError: 'The config file is not in force',
   states: {synced: 'In sync', pending: 'Catching up', attention: 'Needs attention', failed: 'Not syncing', paused: 'Paused', review: 'In review'},
   never: 'Never', justNow: 'Just now', soon: 'Any moment', running: 'Running…', whenResumed: 'Once resumed',
-  waitingFor: remotes => `No answer yet from remote ${remotes.join(', ')}. The others go on syncing.`,
+  waitingFor: remotes => `No answer yet from remote ${remotes.join(', ')}.`,
   syncNow: 'Sync now', syncing: 'Syncing…', working: 'Working…',
   synced: (name, n, held) => `${name}: ${n ? `synced ${count(n, 'change')}` : `nothing ${held ? 'else' : 'new'} to sync`}.${held ? ` ${count(held, 'item still needs', 'items still need')} you.` : ''}`,
   stillSyncing: name => `${name}: still syncing.`, about: (name, text) => `${name}: ${text}`,
@@ -70,7 +70,9 @@ export default {
     keep: 'Keep', picks: {local: 'Local', remote: 'Remote', both: 'Both'}, result: 'Result',
     edited: 'You have edited the text, so the choices above no longer change it.', discard: 'Discard my edits',
     save: 'Save and sync', saved: 'Settled.', kept: 'What you replace is kept as a saved version.',
-    notSaved: why => `Nothing was saved. ${why}.`,
+    gaveUp: 'Gave up the proposal. The file has the main branch’s text again.',
+    narrowed: 'Both columns now include every change that merges, from either side. They differ only where the sides clash.',
+    notSaved: why => `Nothing was saved.${why ? ` ${why}.` : ''}`,
     refusals: {
       'choose': 'Choose a version first.', 'empty': 'The text is empty. A file is deleted only through a plan.',
       'offline': 'The daemon did not answer your last Save. Your choice is still here; save again.',
@@ -86,13 +88,15 @@ export default {
   },
 
   // troubles are why a run failed, and failures why a request did, where that differs.
-  failures: {'offline': 'The daemon does not answer', 'not-found': 'That is no longer there', 'refused': 'That cannot be done yet', 'error': 'That did not work'},
+  failures: {'offline': 'The daemon does not answer', 'not-found': 'That is no longer there', 'refused': 'That cannot be done', 'error': 'That did not work'},
   troubles: {
     'unreachable': 'The remote cannot be reached', 'timeout': 'The remote took too long',
     'auth': 'The remote refused the credentials', 'quota': 'Feishu’s quota is used up', 'disk-full': 'The disk is full',
-    'paused': 'Syncing is paused', 'remote-rewritten': 'The remote’s history was rewritten', 'overdue': 'A run is overdue',
+    'paused': 'Syncing is paused', 'folder': 'The folder is missing, or not fit to sync',
+    'remote-rewritten': 'The remote’s history was rewritten', 'overdue': 'A run is overdue',
     'not-found': 'The remote was not found', 'contended': 'The remote is busy',
-    'waiting': 'The remote has not answered yet', 'rejected': 'The remote refused a change', 'error': 'The run failed',
+    'waiting': 'The remote has not answered yet', 'rejected': 'The remote refused a change',
+    'not-offered': 'A change that was refused earlier was not offered again', 'error': 'The run failed',
   },
   next: 'Next: ',
 };

@@ -7,7 +7,7 @@ import {action} from './parts.js';
 import {wording} from './words.js';
 
 /**
- * @typedef {{path: string, after: string, before: string}} Version One edit of one file. A deletion has no `after`.
+ * @typedef {{path: string, after: string, before: string, from?: string, to?: string, removed?: boolean}} Version One edit of one file; see history.go.
  *
  * @typedef {object} HistoryEvent
  * @property {string} author
@@ -16,7 +16,9 @@ import {wording} from './words.js';
  * @property {string} [remote]
  * @property {boolean} [waiting]
  * @property {string} time
- * @property {string} since
+ * @property {string} [since]
+ * @property {string} [plan]
+ * @property {string} [undo]
  * @property {Version[]} files
  * @property {number} total
  *
@@ -25,7 +27,8 @@ import {wording} from './words.js';
 
 const w = wording({
   did: {
-    saved: 'Changed in the local folder', restored: 'Restored', settled: 'Settled', created: 'Created', updated: 'Updated', deprecated: 'Deprecated',
+    saved: 'Changed in the local folder', restored: 'Restored', settled: 'Settled', kept: 'Settled: kept the local version, and dropped the remote’s',
+    created: 'Created', updated: 'Updated', deprecated: 'Deprecated',
     ingested: 'Took in a source', deleted: 'Deleted by a plan', moved: 'Moved', relinked: 'Links followed a move', rolledBack: 'Rolled back',
     undone: 'Undid a rollback', merged: 'Merged', tended: 'Kept in step by wikisync', other: 'Changed here',
   },
@@ -36,7 +39,8 @@ const w = wording({
   from: time => `Changes from before ${time} may be missing.`,
 }, {
   did: {
-    saved: '在本地文件夹中修改', restored: '恢复', settled: '解决冲突', created: '新建', updated: '更新', deprecated: '标记为弃用',
+    saved: '在本地文件夹中修改', restored: '恢复', settled: '解决冲突', kept: '解决冲突：保留本地版本，放弃远端版本',
+    created: '新建', updated: '更新', deprecated: '标记为弃用',
     ingested: '收录来源', deleted: '按计划删除', moved: '移动', relinked: '链接随移动更新', rolledBack: '回滚',
     undone: '撤销回滚', merged: '合并', tended: '由 wikisync 自动维护', other: '在本地修改',
   },

@@ -45,6 +45,7 @@ export const resultSentence = result => w.said[result];
  */
 export function announce(bundle, outcome, text) {
   tell({
+    bundle,
     text: () => text(outcome),
     why: () => outcome.why,
     tone: () => tones[outcome.result],

@@ -19,7 +19,7 @@ import {wording} from './words.js';
  */
 
 const w = wording({
-  same: 'The two texts are the same.', layout: 'Only line endings or a byte order mark differ.', breaks: '(only line breaks differ)', hide: 'Hide',
+  same: 'The two versions are the same.', layout: 'Only line endings or a byte order mark differ.', breaks: '(only line breaks differ)', hide: 'Hide',
   obstacles: {binary: 'This is not a text file', large: 'This file is too large to compare here', encoding: 'This file’s encoding cannot be shown here'},
   /** @type {(why: string, old: string, now: string) => string} */
   sizes: (why, old, now) => `${why}. Its size goes from ${old} to ${now}.`,

@@ -14,6 +14,7 @@ export const isBusy = id => busy.has(id);
 
 // tell shows a notice, or nothing for null. Its parts are functions, since the facts and the language change, and each may be absent:
 // text, why (a failure) and tone are drawn; holds asks the daemon, and ends the notice by false; lasts keeps it from fading.
+// With a bundle, it is not shown over another.
 export function tell(notice) {
   screen.notice = notice && {...notice, fades: Date.now() + noticeLife};
   screen.redraw();

@@ -15,16 +15,20 @@ import {wording} from './words.js';
 const w = wording({
   about: 'The history of this file, newest first.', gone: 'The local folder has no such file now.', all: 'All changes',
   changes: 'Show changes', deleted: 'Deleted the file', named: 'Its name then: ',
-  after: 'Restore this version', before: 'Restore the text before it', already: 'The file already has this text.',
+  removedHere: 'Removed from the local folder. Only a plan deletes a file from the remote.',
+  removedThere: 'Removed on the remote. Only a plan deletes a file from the local folder.',
+  after: 'Restore this version', before: 'Restore the version before it', already: 'The file is already this version.',
   would: 'Restoring makes these changes to the file as it is now. What it replaces is kept as a saved version.', restore: 'Restore now', cancel: 'Cancel',
   /** @type {(path: string) => string} */
-  restored: path => `Restored an earlier text of ${path}.`,
+  restored: path => `Restored an earlier version of ${path}.`,
 }, {
   about: '这个文件的历史，最新的在前。', gone: '本地文件夹中现在没有这个文件。', all: '全部变更',
   changes: '查看改动', deleted: '删除了文件', named: '当时的名称：',
+  removedHere: '已从本地文件夹移除。只有删除计划才会删除远端的文件。',
+  removedThere: '已在远端移除。只有删除计划才会删除本地文件夹中的文件。',
   after: '恢复此版本', before: '恢复此前的内容', already: '文件现在就是这份内容。',
   would: '恢复会对当前文件做以下改动。被替换的内容会留作历史版本。', restore: '立即恢复', cancel: '取消',
-  restored: path => `已恢复 ${path} 的早先内容。`,
+  restored: path => `已恢复 ${path} 的早先版本。`,
 });
 
 /** @param {import('./view.js').Place} place */
@@ -59,10 +63,12 @@ export function versionsView({bundle, path = '', edit}) {
       file.after && restoring(file.after, w.after, file.before, about),
       changes.diff && !changes.diff.made && restoring(file.before, w.before, file.before, about),
     ].filter(offer => typeof offer === 'object');
-    return h('li', {key: `${file.path} ${file.before}`}, drawCause(event),
-      h('div.buttons', null, changes.button(w.changes, about)),
+    return h('li', {key: `${file.path} ${file.before} ${event.plan}`}, drawCause(event),
+      h('div.buttons', null, file.before && changes.button(w.changes, about)),
       h('div.opened', null,
-        file.path !== path && h('p.faint', null, w.named, fileName(file.path)), !file.after && h('p.warning', null, w.deleted),
+        file.from ? h('p.faint', null, fileName(file.from), ' → ', fileName(file.to)) : [
+          file.path !== path && h('p.faint', null, w.named, fileName(file.path)),
+          !file.after && h('p.warning', null, !file.removed ? w.deleted : event.remote ? w.removedThere : w.removedHere)],
         changes.diff && drawPassages(changes.diff),
         h('div.buttons', null, offers.map(offer => offer.button)), offers.map(offer => offer.preview)));
   }
@@ -76,7 +82,7 @@ export function versionsView({bundle, path = '', edit}) {
       opening = false;
       const files = past.data?.events.flatMap(event => event.files) ?? [], wanted = files.find(file => file.before === edit) ?? files[0];
       // Not awaited: an old text may have to come from a slow remote.
-      if (wanted) changesOf(wanted).open().then(() => screen.redraw(), () => {});
+      if (wanted?.before) changesOf(wanted).open().then(() => screen.redraw(), () => {});
     },
     draw() {
       keepSteady();

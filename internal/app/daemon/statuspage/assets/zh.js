@@ -21,7 +21,7 @@ export default {
   configError: '配置文件未生效',
   states: {synced: '已同步', pending: '待同步', attention: '需要处理', failed: '无法同步', paused: '已暂停', review: '评审中'},
   never: '从未', justNow: '刚刚', soon: '即将开始', running: '运行中…', whenResumed: '继续同步后',
-  waitingFor: remotes => `远端 ${remotes.join('、')} 尚未响应，其他远端照常同步。`,
+  waitingFor: remotes => `远端 ${remotes.join('、')} 尚未响应。`,
   syncNow: '立即同步', syncing: '同步中…', working: '处理中…',
   synced: (name, n, held) => `${name}：${n ? `已同步 ${n} 项变更` : `没有${held ? '其他' : '新的'}变更`}。${held ? `仍有 ${held} 项需要处理。` : ''}`,
   stillSyncing: name => `${name}：仍在同步。`, about: (name, text) => `${name}：${text}`,
@@ -68,7 +68,9 @@ export default {
     keep: '保留', picks: {local: '本地', remote: '远端', both: '两者'}, result: '最终内容',
     edited: '你已手动编辑，上面的选项不再改变这段文字。', discard: '放弃我的编辑',
     save: '保存并同步', saved: '已解决。', kept: '被替换的内容会保存为历史版本。',
-    notSaved: why => `没有保存：${why}。`,
+    gaveUp: '已放弃这项修改，文件已恢复为主分支的内容。',
+    narrowed: '两栏都已包含双方所有能合并的改动，只在冲突处不同。',
+    notSaved: why => why ? `没有保存：${why}。` : '没有保存。',
     refusals: {
       'choose': '请先选择一个版本。', 'empty': '内容为空。删除文件需要通过删除计划。',
       'offline': '守护进程没有响应上一次保存。你的选择仍在，请再次保存。',
@@ -83,13 +85,15 @@ export default {
     carry: '合并到最终内容', forget: '丢弃',
   },
 
-  failures: {'offline': '守护进程没有响应', 'not-found': '该项已不存在', 'refused': '暂时无法执行', 'error': '操作未成功'},
+  failures: {'offline': '守护进程没有响应', 'not-found': '该项已不存在', 'refused': '无法执行', 'error': '操作未成功'},
   troubles: {
     'unreachable': '无法连接远端', 'timeout': '远端响应超时',
     'auth': '远端拒绝了凭据', 'quota': '飞书调用额度已用完', 'disk-full': '磁盘已满',
-    'paused': '同步已暂停', 'remote-rewritten': '远端历史被改写', 'overdue': '运行迟迟没有完成',
+    'paused': '同步已暂停', 'folder': '文件夹不存在，或其状态不宜同步',
+    'remote-rewritten': '远端历史被改写', 'overdue': '运行迟迟没有完成',
     'not-found': '找不到远端', 'contended': '远端繁忙',
-    'waiting': '远端尚未响应', 'rejected': '远端拒绝了修改', 'error': '运行失败',
+    'waiting': '远端尚未响应', 'rejected': '远端拒绝了修改',
+    'not-offered': '此前被拒绝的修改未再次推送', 'error': '运行失败',
   },
   next: '下一步：',
 };
