@@ -161,7 +161,7 @@ func useBrowser(t *testing.T) *browser {
 // inParallel claims the browser while the test waits for its turn, so that it starts only once.
 func inParallel(t *testing.T) {
 	useBrowser(t)
-	t.Parallel()
+	inTurn(t)
 }
 
 // tab is a window with storage and downloads of its own.
@@ -210,8 +210,8 @@ func (p *tab) reportComplaints() {
 	}
 }
 
-// pollSooner shortens the page's wait between polls, and no other.
-const pollSooner = "{ const later = setTimeout; window.setTimeout = (work, ms) => later(work, work.name === 'poll' ? 250 : ms) }"
+// pollSooner shortens the page's wait between polls, and that before it says that a view is slow.
+const pollSooner = "{ const later = setTimeout; window.setTimeout = (work, ms) => later(work, ['poll', 'saySlow'].includes(work.name) ? 250 : ms) }"
 
 // attach opens a tab in p's window, and makes p stand for it.
 func (p *tab) attach() (target string) {

@@ -121,7 +121,7 @@ func eventsAreUnderstood(t *testing.T, language int) {
 
 	p.click(s.page)
 	p.until("document.querySelector('.passages ins')?.innerText === %s", say("Tuesday", "二下"))
-	p.click(say("Restore the text before it", "恢复此前的内容"))
+	p.click(say("Restore the version before it", "恢复此前的内容"))
 	p.sees(say("Restore now", "立即恢复"))
 	p.look("versions." + s.language)
 	p.click(say("Restore now", "立即恢复"))

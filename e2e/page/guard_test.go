@@ -19,7 +19,7 @@ import (
 const theFile = "?bundle=wiki&path=a.md&remote=origin"
 
 func TestEveryRouteNeedsTheTokenAndThePagesOwnOrigin(t *testing.T) {
-	t.Parallel()
+	inTurn(t)
 	w := disputed(t, files{"a.md": "base\n"}, files{"a.md": "ours\n"}, files{"a.md": "theirs\n"})
 	for _, route := range []string{
 		"POST /page/session", "GET /page/overview", "GET /page/bundle", "GET /page/history", "GET /page/conflict",
@@ -75,7 +75,7 @@ func TestEveryRouteNeedsTheTokenAndThePagesOwnOrigin(t *testing.T) {
 }
 
 func TestUISaysHowToGetAPage(t *testing.T) {
-	t.Parallel()
+	inTurn(t)
 	h := newHost(t)
 	if said := h.Run("ui").Want(1).Stderr; !strings.Contains(said, "wikisync daemon --listen 127.0.0.1:7878") {
 		t.Errorf("with no daemon: %s", said)
@@ -87,7 +87,7 @@ func TestUISaysHowToGetAPage(t *testing.T) {
 }
 
 func TestTheConfiguredTokenIsNeverPrintedAndEndsItsLinks(t *testing.T) {
-	t.Parallel()
+	inTurn(t)
 	h := newHost(t, "FIRST=first-token", "SECOND=second-token")
 	h.serve(anyPort + "token = 'env:FIRST'\n")
 	var link statuspage.Link
@@ -103,7 +103,7 @@ func TestTheConfiguredTokenIsNeverPrintedAndEndsItsLinks(t *testing.T) {
 }
 
 func TestASocketThatAGroupSharesHandsOutNoLink(t *testing.T) {
-	t.Parallel()
+	inTurn(t)
 	h := newHost(t)
 	h.serve(anyPort + fmt.Sprintf("socket_group = '%d'\n", os.Getgid()))
 	address := filepath.Join(h.Home, "wikisync.sock")

@@ -14,7 +14,7 @@ import (
 )
 
 func TestActionsAreSavedWhileTheGitServerHangs(t *testing.T) {
-	t.Parallel()
+	t.Parallel() // it mostly waits out the daemon's patience
 	w, server := newHost(t).wikiOverHTTP(files{"a.md": "base\n", "b.md": "kept\n"})
 	w.edit(files{"a.md": "ours\n"})
 	w.remove("b.md")

@@ -131,7 +131,7 @@ func essays(paths ...string) files {
 }
 
 func TestRestoreActsOnExactlyWhatItNames(t *testing.T) {
-	t.Parallel()
+	inTurn(t)
 	pages := essays("a.md", "b.md", "c.md", "d.md", "moved.md", "emptied.md", "deleted.md", "late.md")
 	w := newHost(t).wiki("wiki", pages)
 	plan := filepath.Join(w.Home, "plan.json")
@@ -164,12 +164,10 @@ func TestRestoreActsOnExactlyWhatItNames(t *testing.T) {
 	w.asTeammate("Ann", "Remove", func(dir string) { gittest.Git(t, dir, "rm", "-q", "d.md") })
 	w.sync()
 	groups := w.holdsOnly(others + " missing: c.md d.md")
-	hook := filepath.Join(w.bare, "hooks", "pre-receive")
-	testkit.Must(t, os.MkdirAll(filepath.Dir(hook), 0o755))
-	testkit.Must(t, os.WriteFile(hook, []byte("#!/bin/sh\nexit 1\n"), 0o755))
+	accept := w.refusePushes()
 	w.settleHolds("restore", "unpublished", groups["missing"].holds()[1])
 	w.settleHolds("restore", "unpublished", shown["resurrected"].holds()...)
-	testkit.Must(t, os.Remove(hook))
+	accept()
 
 	testkit.Must(t, os.Rename(w.bare, w.bare+".away"))
 	w.settleHolds("restore", "waiting", shown["emptied"].holds()...)
@@ -180,7 +178,7 @@ func TestRestoreActsOnExactlyWhatItNames(t *testing.T) {
 }
 
 func TestHeldMovesAreConfirmedOrMovedBack(t *testing.T) {
-	t.Parallel()
+	inTurn(t)
 	pages := essays("a.md", "b.md", "c.md", "d.md", "e.md")
 	w := newHost(t).wiki("wiki", pages)
 	w.asTeammate("Ann", "Rename", func(dir string) { gittest.Git(t, dir, "mv", "d.md", "d2.md") })
@@ -204,6 +202,9 @@ func TestHeldMovesAreConfirmedOrMovedBack(t *testing.T) {
 	w.settleHolds("move-back", "published", moves[3])
 	w.agreesOn("d.md", pages["d.md"])
 	w.lacks("b2.md", "d2.md")
+	equal(t, "a confirmed move", w.changes("a2.md"), "moved: a.md>a2.md (undo)")
+	equal(t, "a move and its way back", w.changes("b.md"), "moved: b2.md>b.md (undo); moved: b.md>b2.md")
+	equal(t, "a teammate's move and its way back", w.changes("d.md"), "moved: d2.md>d.md (undo); moved: d.md>d2.md")
 
 	w.settleHolds("restore", "published", moves[2])
 	w.agreesOn("c.md", pages["c.md"])
@@ -219,7 +220,7 @@ func TestHeldMovesAreConfirmedOrMovedBack(t *testing.T) {
 }
 
 func TestTheBrakeIsSettledEitherWay(t *testing.T) {
-	t.Parallel()
+	inTurn(t)
 	pages := essays("it's out.md", "a.md", "b.md", "c.md", "d.md", "x.md", "y.md")
 	w := newHost(t).wiki("wiki", pages)
 	w.In(w.dir).Run("set", "brake", "3").Want(0)
@@ -252,4 +253,9 @@ func TestTheBrakeIsSettledEitherWay(t *testing.T) {
 	w.settleHolds("keep-remote", "published", there[1])
 	w.agreesOn("y.md", "tidy\n")
 	w.holdsOnly("brake-local: c.md d.md")
+
+	w.asTeammate("Tidy", "Tidy again", func(dir string) { clitest.Write(t, dir, "x.md", "tidy\n") })
+	w.sync()
+	w.settleHolds("keep-local", "published", w.holdsOnly("brake-local: c.md d.md brake-remote: x.md")["brake-remote"].holds()...)
+	equal(t, "the latest edit of a file whose loss was dropped", w.historyOf("x.md").Events[0].Did, "kept")
 }

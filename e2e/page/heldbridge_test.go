@@ -12,7 +12,7 @@ import (
 )
 
 func TestHoldsAndHistoryOnABridge(t *testing.T) {
-	t.Parallel()
+	inTurn(t)
 	drive := drivetest.New(t, drivetest.Options{SkipSeconds: true})
 	pages := essays("a.md", "b.md", "c.md", "d.md", "e.md")
 	w := newHost(t, drive.Env()...).wiki("wiki", pages)

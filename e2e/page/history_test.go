@@ -47,6 +47,37 @@ func (w wiki) historyOf(path string) fileHistory {
 	return answer.Data
 }
 
+// changes returns the rows of the bundle's history that a search finds, newest first.
+func (w wiki) changes(search string) string {
+	w.t.Helper()
+	var answer struct {
+		Data struct {
+			Events []struct {
+				Did, Message, Undo string
+				Files              []struct {
+					Path, From string
+					Removed    bool
+				}
+			}
+		}
+	}
+	w.get("/page/history?bundle=wiki&q="+url.QueryEscape(search), &answer)
+	var rows []string
+	for _, event := range answer.Data.Events {
+		row := strings.TrimSpace(event.Did+" "+event.Message) + ":"
+		for _, file := range event.Files {
+			if row += " " + strings.TrimPrefix(file.From+">"+file.Path, ">"); file.Removed {
+				row += " (removed)"
+			}
+		}
+		if strings.HasPrefix(event.Undo, "wikisync undo ") && strings.HasSuffix(event.Undo, " --bundle "+w.dir) {
+			row += " (undo)"
+		}
+		rows = append(rows, row)
+	}
+	return strings.Join(rows, "; ")
+}
+
 // editsOf returns each edit of a file with its own change, newest first.
 func (w wiki) editsOf(path string) (edits []string) {
 	w.t.Helper()
@@ -58,7 +89,7 @@ func (w wiki) editsOf(path string) (edits []string) {
 }
 
 func TestAFilesHistoryShowsEachEditAndRestoresIt(t *testing.T) {
-	t.Parallel()
+	inTurn(t)
 	const base = "Refunds take 30 days.\n\n每周一上午交接班。\n"
 	w := newHost(t).wiki("wiki", files{"faq.md": base, "logo.png": "\x00one", "empty.md": ""})
 	w.serve(onRequest + anyPort)
@@ -88,6 +119,18 @@ func TestAFilesHistoryShowsEachEditAndRestoresIt(t *testing.T) {
 	w.achieves("restore-version?path=faq.md", request, "published")
 	w.agreesOn("faq.md", base)
 	equal(t, "the latest edit", w.historyOf("faq.md").Events[0].Did, "restored")
+
+	// Keeping the local side is listed after the edit that it drops, though it writes nothing and the remote is away.
+	w.edit(files{"faq.md": "ours\n"})
+	w.asTeammate("Bo", "Rewrite", func(dir string) { clitest.Write(t, dir, "faq.md", "theirs\n") })
+	w.sync()
+	testkit.Must(t, os.Rename(w.bare, w.bare+".away"))
+	w.Run("resolve", "faq.md", "--take", "local", "--bundle", "wiki")
+	testkit.Must(t, os.Rename(w.bare+".away", w.bare))
+	w.sync()
+	w.agreesOn("faq.md", "ours\n")
+	equal(t, "the choice", w.editsOf("faq.md")[0], "kept: [-theirs-]{+ours+}")
+	equal(t, "the command lists it", strings.Contains(w.Run("history", "faq.md", "--bundle", "wiki").Stdout, "(here): resolution: kept the local version"), true)
 
 	empty := w.historyOf("empty.md")
 	w.send("restore-version?path=empty.md", args{"version": empty.Events[0].Files[0].After, "content": empty.Content}, http.StatusOK, `"result"`)
@@ -122,7 +165,7 @@ func (w wiki) planIs(plan previewed, want string) {
 }
 
 func TestAPlanStandsOnlyWhileItCouldBeApplied(t *testing.T) {
-	t.Parallel()
+	inTurn(t)
 	pages := essays("a.md", "b.md", "c.md", "kept.md", "guides/x.md", "guides/y.md", "faq.md")
 	w := newHost(t).wiki("wiki", pages)
 	w.remove("a.md", "b.md", "c.md")
@@ -154,6 +197,12 @@ func TestAPlanStandsOnlyWhileItCouldBeApplied(t *testing.T) {
 	apply(part)
 	w.planIs(part, "applied")
 	w.lacks("a.md", "kept.md")
+	equal(t, "the plan's row", w.changes("a.md"), "deleted Replaced: a.md kept.md (undo); saved: a.md (removed)")
+	equal(t, "the file that was not held", w.changes("kept.md"), "deleted Replaced: kept.md a.md (undo)")
+	equal(t, "a file that is only held", w.changes("c.md"), "saved: c.md (removed)")
+	w.In(w.dir).Run("undo", part.ID)
+	w.agreesOn("a.md", pages["a.md"])
+	equal(t, "the plan once it is undone", w.changes("Replaced"), "deleted Replaced: a.md kept.md")
 
 	tidy := func(name string, paths ...string) {
 		w.asTeammate(name, "Tidy", func(dir string) {

@@ -26,9 +26,17 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	// Some tests wait out a daemon's patience, and should not keep the others from the processors meanwhile.
-	_ = flag.Set("test.parallel", fmt.Sprint(runtime.GOMAXPROCS(0)+2))
+	_ = flag.Set("test.parallel", "100") // inTurn sets the limit
 	clitest.Main(m)
+}
+
+var turns = make(chan struct{}, runtime.GOMAXPROCS(0)+1)
+
+// inTurn runs a test beside a few others. One that mostly waits takes no turn, so that it starts at once and holds up nothing.
+func inTurn(t *testing.T) {
+	t.Parallel()
+	turns <- struct{}{}
+	t.Cleanup(func() { <-turns })
 }
 
 const (
@@ -181,7 +189,7 @@ func (w wiki) bridge(drive *drivetest.Server) {
 	w.bundles[0] += fmt.Sprintf("[[bundle.remote]]\nname = 'drive'\nurl = %q\n", drive.Remote())
 }
 
-type failure struct{ Code, Message string }
+type failure struct{ Code, Message, Hint string }
 
 type outcome struct {
 	ID, Result string
@@ -212,6 +220,10 @@ func (w wiki) detail() (shown struct {
 	LastError     failure `json:"last_error"`
 	Unsent        struct{ Paths []string }
 	Calls, Budget int
+	Runs          []struct {
+		Times int
+		Error failure
+	}
 },
 ) {
 	w.get("/page/bundle?bundle=wiki", &shown)

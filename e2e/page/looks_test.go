@@ -4,6 +4,7 @@ package page_test
 
 import (
 	"flag"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -19,7 +20,7 @@ var screenshots = flag.String("screenshots", "", "save a picture of each view in
 
 // scene is a team's wikis in one language, and the words that lead through them.
 type scene struct {
-	language, compare, combine string
+	language, compare, combine, needYou string
 	// names are those of a Feishu bundle in dispute, one whose remote is away, and some that are well.
 	names               []string
 	page, missing, base string
@@ -29,7 +30,7 @@ type scene struct {
 }
 
 var scenes = []scene{{
-	language: "en", compare: "Compare", combine: "Combine", author: "Ann Lee", teammate: "Bob Diaz",
+	language: "en", compare: "Compare", combine: "Combine", needYou: "2 of %d bundles need you", author: "Ann Lee", teammate: "Bob Diaz",
 	names: []string{"handbook", "vendor-notes", "data-catalog", "runbooks", "product-specs"},
 	page:  "ops/on-call.md", missing: "archive/2024-roadmap.md",
 	base: "---\ntype: Playbook\ntitle: On-call\nowner: platform\n---\n\n# On-call\n\nThe rota changes every Monday at 10:00.\n\n## Escalation\n\n" +
@@ -37,7 +38,7 @@ var scenes = []scene{{
 	local:  []string{"Monday at 10:00", "Monday at 09:30"},
 	remote: []string{"Monday at 10:00", "Tuesday at 10:00", "two days.\n", "two days.\nLink the write-up from the incident channel.\n"},
 }, {
-	language: "zh", compare: "对比", combine: "合并", author: "小安", teammate: "小波",
+	language: "zh", compare: "对比", combine: "合并", needYou: "%d 个知识库中有 2 个需要处理", author: "小安", teammate: "小波",
 	names: []string{"团队手册", "供应商资料", "数据目录", "运维手册", "产品文档"},
 	page:  "运维/值班制度.md", missing: "归档/2024 年路线图.md",
 	base: "---\ntype: Playbook\ntitle: 值班制度\nowner: 平台组\n---\n\n# 值班制度\n\n每周一上午 10:00 交接班，交接时须确认所有未关闭的告警。\n\n## 升级流程\n\n" +
@@ -61,6 +62,7 @@ func (s scene) serve(t *testing.T) *host {
 	for _, name := range s.names[2:] {
 		h.wiki(name, files{"a.md": "first\n"})
 	}
+	h.bundles = append(h.bundles[2:], h.bundles[:2]...) // the reverse of their urgency
 	h.serve(anyPort + "schedule = '@every 5m'\n")
 	testkit.Must(t, os.RemoveAll(away.bare))
 	h.ask("POST /page/sync?bundle="+url.QueryEscape(s.names[1]), "")
@@ -68,16 +70,21 @@ func (s scene) serve(t *testing.T) *host {
 }
 
 func TestEveryViewFitsADeskAndAPhone(t *testing.T) {
-	inParallel(t)
+	useBrowser(t)
+	t.Parallel()
 	for _, s := range scenes {
 		t.Run(s.language, func(t *testing.T) {
-			t.Parallel()
+			if inTurn(t); *screenshots == "" {
+				s.names = s.names[:3]
+			}
 			p, h := newTab(t, s.language), s.serve(t)
 			p.open(h.origin)
 			p.sees("wikisync ui")
 			p.look("sign-in." + s.language)
 			p.open(h.link)
 			p.sees(s.names...)
+			p.sees(fmt.Sprintf(s.needYou, len(s.names)))
+			equal(t, "the first rows", p.eval("[...document.querySelectorAll('tbody th')].slice(0, 2).map(name => name.innerText)"), s.names[1]+","+s.names[0])
 			p.look("overview." + s.language)
 			p.click(s.names[1])
 			p.until("document.querySelector('.callout.failed') !== null")

@@ -4,7 +4,6 @@ package page_test
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -12,13 +11,11 @@ import (
 	"github.com/wikisync/wikisync/internal/testkit/gittest"
 )
 
-func TestARefusedPushIsNotCalledPublished(t *testing.T) {
+func TestNeitherARefusalNorAPauseIsCalledPublished(t *testing.T) {
 	inParallel(t)
 	p := newTab(t, "en")
 	w := disputed(t, files{"a.md": "base\n"}, files{"a.md": "ours\n"}, files{"a.md": "theirs\n"})
-	hook := filepath.Join(w.bare, "hooks", "pre-receive")
-	testkit.Must(t, os.MkdirAll(filepath.Dir(hook), 0o755))
-	testkit.Must(t, os.WriteFile(hook, []byte("#!/bin/sh\necho frozen for the release\nexit 1\n"), 0o755))
+	accept := w.refusePushes()
 	p.open(w.link + "&bundle=wiki")
 	p.click("Compare and settle")
 	p.click("The local version")
@@ -28,11 +25,27 @@ func TestARefusedPushIsNotCalledPublished(t *testing.T) {
 	p.says("wiki: Saved here, not published.", "frozen for the release")
 	equal(t, "the remote's file", w.published("a.md"), "theirs\n")
 
-	testkit.Must(t, os.Remove(hook))
+	accept()
 	w.sync()
 	p.sees("In sync")
 	p.lacks("not published")
 	w.agreesOn("a.md", "ours\n")
+
+	p.click("Pause…")
+	p.write("pause-by", "小安")
+	p.write("pause-reason", "checking <b>the agent</b>")
+	p.look("pausing.en")
+	p.press("Enter")
+	p.sees("Paused by 小安 (status page) on ", "Reason: checking <b>the agent</b>", "Once resumed")
+	w.edit(files{"a.md": "second\n"})
+	p.sees("Waiting to publish")
+	p.look("paused.en")
+	equal(t, "the command names them", strings.Contains(w.Run("sync", w.dir).Want(2).Stdout, "paused by 小安"), true)
+	equal(t, "the remote's file", w.published("a.md"), "ours\n")
+	p.click("Resume")
+	p.says("wiki: synced 1 change.")
+	p.lacks("Paused by")
+	w.agreesOn("a.md", "second\n")
 }
 
 func TestWhatIsSettledDuringAnOutageWaitsAndIsThenPublished(t *testing.T) {
@@ -71,28 +84,6 @@ func TestWhatIsSettledDuringAnOutageWaitsAndIsThenPublished(t *testing.T) {
 	p.until("document.querySelector('.toast') === null")
 }
 
-func TestPausingSaysWhoAndWhy(t *testing.T) {
-	inParallel(t)
-	p, w := newTab(t, "en"), newHost(t).wiki("wiki", files{"a.md": "first\n"})
-	w.serve(onRequest + anyPort)
-	p.open(w.link + "&bundle=wiki")
-	p.click("Pause…")
-	p.write("pause-by", "小安")
-	p.write("pause-reason", "checking <b>the agent</b>")
-	p.look("pausing.en")
-	p.press("Enter")
-	p.sees("Paused by 小安 (status page) on ", "Reason: checking <b>the agent</b>", "Once resumed")
-	w.edit(files{"a.md": "second\n"})
-	p.sees("Waiting to publish")
-	p.look("paused.en")
-	equal(t, "the command names them", strings.Contains(w.Run("sync", w.dir).Want(2).Stdout, "paused by 小安"), true)
-	equal(t, "the remote's file", w.published("a.md"), "first\n")
-	p.click("Resume")
-	p.says("wiki: synced 1 change.")
-	p.lacks("Paused by")
-	w.agreesOn("a.md", "second\n")
-}
-
 func TestProposalsAreShownAndARejectedOneIsOfferedAgain(t *testing.T) {
 	inParallel(t)
 	p, w := newTab(t, "en"), newHost(t).wiki("wiki", files{"a.md": "first\n"})
@@ -118,4 +109,13 @@ func TestProposalsAreShownAndARejectedOneIsOfferedAgain(t *testing.T) {
 	p.sees("Proposals in review")
 	equal(t, "the branch's text", strings.TrimSpace(gittest.Git(t, w.bare, "show", "updates:a.md")), "proposed")
 	equal(t, "main's text", w.published("a.md"), "first\n")
+
+	gittest.Git(t, w.bare, "branch", "-D", "updates")
+	w.sync()
+	p.open(w.origin + "/#bundle=wiki&path=a.md&remote=origin")
+	p.click("Give it up")
+	p.click("Save and sync")
+	p.says("Gave up the proposal.")
+	p.lacks("published")
+	w.agreesOn("a.md", "first\n")
 }

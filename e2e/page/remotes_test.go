@@ -21,7 +21,7 @@ import (
 )
 
 func TestEachFailureOfAGitServerIsNamedAndClears(t *testing.T) {
-	t.Parallel()
+	inTurn(t)
 	w, server := newHost(t).wikiOverHTTP(files{"a.md": "first\n"})
 	w.serve(onRequest + anyPort)
 	w.edit(files{"a.md": "second\n"})
@@ -37,12 +37,12 @@ func TestEachFailureOfAGitServerIsNamedAndClears(t *testing.T) {
 	w.sync()
 	equal(t, "the earlier outcome", w.outcomeOf(last).Result, "published")
 	shown := w.detail()
-	equal(t, "the bundle", fmt.Sprint(shown.State, shown.LastError, shown.Unsent.Paths), "synced{ } []")
+	equal(t, "the bundle", fmt.Sprint(shown.State, shown.LastError, shown.Unsent.Paths), "synced{  } []")
 	w.agreesOn("a.md", "second\n")
 }
 
 func TestABridgeTellsOfFeishusCallsAndOfItsQuota(t *testing.T) {
-	t.Parallel()
+	inTurn(t)
 	drive := drivetest.New(t, drivetest.Options{SkipSeconds: true})
 	w := newHost(t, drive.Env()...).wiki("wiki", files{"a.md": "base\n"})
 	w.bridge(drive)
@@ -74,7 +74,14 @@ func TestThePageWorksBehindATLSProxyAndOutlastsItsFailures(t *testing.T) {
 	testkit.Must(t, err)
 	forward := http.StripPrefix("/wikisync", &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(daemon) }})
 	var failWith atomic.Int32
+	answer := make(chan struct{})
 	proxy := httptest.NewUnstartedServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/page/bundle") {
+			select {
+			case <-answer:
+			case <-t.Context().Done():
+			}
+		}
 		if status := int(failWith.Load()); status != 0 {
 			http.Error(reply, "<html>the proxy's own page</html>", status)
 		} else {
@@ -87,6 +94,8 @@ func TestThePageWorksBehindATLSProxyAndOutlastsItsFailures(t *testing.T) {
 	t.Cleanup(proxy.Close)
 	p.do("Security.setIgnoreCertificateErrors", args{"ignore": true}) // the proxy's is self-signed
 	p.open(proxy.URL + "/wikisync/#token=" + w.token + "&bundle=wiki")
+	p.sees("This is taking a while")
+	close(answer)
 	p.click("Compare and settle")
 	p.click("The local version")
 	for status, words := range map[int32]string{502: "HTTP 502", 401: "HTTP 401", 200: "may be out of date"} {

@@ -11,7 +11,8 @@ import (
 )
 
 func TestEachNodeSaysItsRoleAndWhenEtcdIsOutOfReach(t *testing.T) {
-	inParallel(t)
+	useBrowser(t)
+	t.Parallel() // it mostly waits for etcd
 	link, drive := etcdtest.Start(t, 1).Link(), drivetest.New(t, drivetest.Options{SkipSeconds: true})
 	node := func(name string) string {
 		return onRequest + anyPort + fmt.Sprintf("[cluster]\netcd = [%q]\nname = %q\nlease = '5s'\n", link.URLs[0], name)

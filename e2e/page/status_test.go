@@ -72,22 +72,20 @@ func TestSigningIn(t *testing.T) {
 	equal(t, "the Chinese words", p.eval(keys, "zh"), english)
 }
 
-func TestFeishuCallsStandAgainstTheBudget(t *testing.T) {
-	inParallel(t)
-	p, drive := newTab(t, "en"), drivetest.New(t, drivetest.Options{SkipSeconds: true})
+func TestFeishuCallsAreThoseOfTheMetrics(t *testing.T) {
+	inTurn(t)
+	drive := drivetest.New(t, drivetest.Options{SkipSeconds: true})
 	drive.Put("a.md", "base\n")
 	h := newHost(t, drive.Env()...)
 	dir := h.register("wiki", drive.Remote())
 	h.serve(onRequest + anyPort + "poll_budget = 300\n")
 	clitest.Write(t, dir, "a.md", "ours\n")
 	drive.Put("a.md", "theirs\n")
-	p.open(h.link + "&bundle=wiki")
-	p.click("Sync now")
-	p.click("Compare and settle")
-	p.sees("ours", "theirs")
-	p.click("The local version")
-	p.click("Save and sync")
-	p.sees(settled, "1 sent", "1 received")
+	w := wiki{host: h, dir: dir}
+	w.sync()
+	var shown struct{ Local, Remote struct{ Hash string } }
+	w.get("/page/conflict"+theFile, &shown)
+	w.achieves("resolve?path=a.md&remote=origin", args{"take": "local", "if_local": shown.Local.Hash, "if_remote": shown.Remote.Hash}, "published")
 	equal(t, "the file on Drive", drive.Files()["a.md"], "ours\n")
 
 	var counted struct{ Calls int }
@@ -96,20 +94,4 @@ func TestFeishuCallsStandAgainstTheBudget(t *testing.T) {
 	if want := fmt.Sprintf("wikisync_api_calls_total{bundle=\"wiki\"} %d\n", counted.Calls); counted.Calls == 0 || !strings.Contains(metrics, want) {
 		t.Errorf("the metrics lack %s%s", want, metrics)
 	}
-	p.sees(fmt.Sprintf("%d of 300", counted.Calls))
-}
-
-func TestABundleThatHasStoppedComesFirst(t *testing.T) {
-	inParallel(t)
-	p, h := newTab(t, "en"), newHost(t)
-	h.wiki("well", files{"a.md": "first\n"})
-	held, stopped := h.wiki("held", files{"a.md": "first\n"}), h.wiki("stopped", files{"a.md": "first\n"})
-	h.serve(onRequest + anyPort)
-	held.remove("a.md")
-	testkit.Must(t, os.Rename(stopped.bare, stopped.bare+".away"))
-	h.ask("POST /page/sync?bundle=held", "")
-	h.ask("POST /page/sync?bundle=stopped", "")
-	p.open(h.link)
-	p.sees("2 of 3 bundles need you")
-	equal(t, "the order", p.eval("[...document.querySelectorAll('tbody th')].map(name => name.innerText).join()"), "stopped,held,well")
 }
