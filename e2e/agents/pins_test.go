@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/wikisync/wikisync/internal/testkit/clitest"
 )
@@ -56,8 +57,8 @@ func TestHookFollowsTheSwitchOfItsOwnSession(t *testing.T) {
 	contains(t, prompt("one"), "paid order value")
 	a.ok("wiki_use", args{"name": "other"})
 	followed := prompt("one")
-	if contains(t, followed, `wiki "other"`, "Other rules.", "Last rules.", "wiki_rules", "mean order value", "--bundle="); len(followed) > 9000 {
-		t.Errorf("the hook's text has %d characters", len(followed))
+	if contains(t, followed, `wiki "other"`, "Other rules.", "Last rules.", "wiki_rules", "mean order value", "--bundle="); utf8.RuneCountInString(followed) > 9000 || len(followed) > 10000 {
+		t.Errorf("the hook's text has %d characters in %d bytes", utf8.RuneCountInString(followed), len(followed))
 	}
 	// As hosts run it.
 	shell := user.Command("hook", "--bundle", dir)

@@ -30,7 +30,7 @@ func mutations() []mutation {
 		{"new-path-first", "deleted", "syncer/internal/moves/order.go", "= !s.hasLanded(move.To) ||", "="},
 		{"hold-local-rm", "deleted", stages + "decide/deletion.go", "\tcase g.OnRemote:\n", "\tcase g.OnRemote && g.Accept && !g.Moved:\n\t\treturn FollowMove\n\tcase g.OnRemote:\n"},
 		{"keep-edited-copy", "lost", stages + "decide/deletion.go", "case g.Edited || g.InFolder", "case g.InFolder"},
-		{"accepted-stays-off", "echoed", stages + "tombstone/observed.go", "(orphan || row.From == on.Name)", "(orphan || row.From == \"?\")"},
+		{"accepted-stays-off", "echoed", stages + "tombstone/observed.go", "(orphan || isNotFor(row, on))", "(orphan || row.From == \"?\")"},
 		{"filter-index", "leaked", stages + "filter/listings.go", "return entries[entry.Target].Text", "return block.Text"},
 		{"proposed-not-agreed", "deleted", stages + "review/push.go", "\t\t\tx.done(w, number, receipt.Tip)\n\t\t\tx.outcome.Done.Add(w.path, decide.Pushed)\n", "\t\t\tx.accept(&verdict{path: w.path, row: rows.Proposal{Base: x.base(w.path), Text: w.text}})\n\t\t\tx.outcome.Done.Add(w.path, decide.Pushed)\n"},
 		{"propose-off-main", "bypassed", "syncer/review.go", "if p.Proposes() {", "if false {"},
