@@ -88,6 +88,18 @@ func (s *Stage) isCanceled(id string) bool {
 	})
 }
 
+// undoesRollback reports whether a wish puts back a page's text that a rollback under review took out. Such
+// a withdrawal may not give way to the branch's text, whose merge would take that out after all.
+func (x *sending) undoesRollback(w *wish) bool {
+	if absent(w.text) || x.isListing(w.path) || x.Remote.Hides(w.path) {
+		return false
+	}
+	return slices.ContainsFunc(x.Tombstones.Rollbacks(), func(list deletion.RollbackList) bool {
+		change, found := list.At(w.path)
+		return found && list.Undoes != "" && change.Before.Hash == w.row.Text.Hash && x.isCanceled(list.ID)
+	})
+}
+
 // awaitMove returns a finding if a wish and the branch's text are an edit and a move of one page. Whichever came
 // second waits for the request, since an edit follows its page only through main.
 func (x *sending) awaitMove(w *wish, theirs rows.Text) (err error) {

@@ -274,7 +274,7 @@ func (x *sending) aim(w *wish) error {
 		}
 	}
 	switch {
-	case !ok && !w.withdraws():
+	case !ok && (!w.withdraws() || x.undoesRollback(w)):
 		w.row.Clash = &rows.Clash{Local: w.text.Hash, Theirs: found.Text}
 		x.put(w.path, w.row)
 		return w.contested()
