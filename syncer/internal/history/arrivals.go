@@ -191,6 +191,13 @@ func (b *Book) takeIn(from *remote.State, path string, theirs, before, after Sta
 	if isRecorded(recent, edits[0].Before, theirs) {
 		edits = nil
 	}
+	// A file that returns to one remote is no addition if the folder and another remote had it all along.
+	hadIt := func(on *remote.State) bool { return on != from && stateOn(on, on.Base(path)).Same(before) }
+	if len(recent) == 0 && before.Exists() && !edits[0].Before.Exists() && b.remotes.Any(hadIt) {
+		if edits[0].Before = before; edits[0].After.Same(before) {
+			edits = edits[1:]
+		}
+	}
 	linear := len(edits) > 0 && edits[0].Before.Same(before)
 	for i := range edits {
 		if notBefore = later(notBefore, edits[i].Time); linear {
