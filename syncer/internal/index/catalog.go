@@ -8,6 +8,7 @@ import (
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/digest"
+	"github.com/wikisync/wikisync/internal/format/deletion"
 	"github.com/wikisync/wikisync/internal/format/okf"
 	"github.com/wikisync/wikisync/internal/store/folder"
 	"github.com/wikisync/wikisync/syncer/internal/decide"
@@ -71,7 +72,7 @@ func (c *catalog) touchAbove(path string) {
 
 // entry says how path is shown, given whether some remote has a base for it.
 func (c *catalog) entry(path string, synced bool) decide.Entry {
-	page := decide.Page{Uploading: c.Uploads[path] != nil, Deleting: c.Deleting[path], Synced: synced}
+	page := decide.Page{Uploading: c.Uploads[path] != nil, Deleting: c.Deleting[path] && !c.outlivesRollback(path), Synced: synced}
 	if !page.Uploading {
 		// A stray edit of an index is never pulled, so a repair must not wait for it.
 		stray := c.Remote.Settings.PushOnly && bundlepath.IsIndex(path) && c.Held[path].Reason == 0 && c.tree.Look(path).Present
@@ -87,6 +88,21 @@ func (c *catalog) entry(path string, synced bool) decide.Entry {
 func (c *catalog) isAboutToGo(path string) bool {
 	hash, going := c.announced()[path]
 	return going && !bundlepath.IsIndex(path) && c.tree.Look(path).Hash == hash
+}
+
+// outlivesRollback reports whether the remote's page has been edited while the record of a rollback that deletes it
+// waits. Whoever has that edit lists the page, and would list it again each time that this replica dropped the entry.
+func (c *catalog) outlivesRollback(path string) bool {
+	now, base := c.Remote.Current(path), c.Remote.Base(path)
+	if now == nil || base == nil || now.Hash == base.Hash || now.File.Rev == base.File.Rev || bundlepath.IsIndex(path) {
+		return false
+	}
+	for id := range c.tombstones.Active(path) {
+		if c.tombstones.RollbackOf(id).ID != "" && c.Remote.Current(deletion.RecordPath(id)) == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // file is one path of the catalog.
