@@ -120,8 +120,14 @@ func (s *Stage) Forerunners(task tombstone.Task) (paths []string) {
 		return nil
 	}
 	for _, move := range s.Tombstones.MovesOf(task.ID).Moves {
-		if s.Remote.Current(move.From) != nil && s.Remotes.Tree.Look(move.To).Present && !s.hasLanded(move.To) {
-			paths = append(paths, move.To)
+		if s.Remote.Current(move.From) == nil {
+			continue
+		}
+		to := s.lastPath(move.To)
+		// Only its visit shows whether an index that the remote lacks is to be sent.
+		mayBeDue := bundlepath.IsIndex(to) && !s.Remote.Can.Atomic && s.Remote.Current(to) == nil && !s.Remote.Hides(to)
+		if s.Remotes.Tree.Look(to).Present && (mayBeDue || !s.hasLanded(to)) {
+			paths = append(paths, to)
 		}
 	}
 	if s.Proposes() || s.Uploads[deletion.RecordPath(task.ID)] == nil {
@@ -135,6 +141,17 @@ func (s *Stage) Forerunners(task tombstone.Task) (paths []string) {
 		}
 	}
 	return bundlepath.Sorted(paths)
+}
+
+// lastPath follows a page that has left path through its later moves, until the folder or the remote has it.
+func (s *Stage) lastPath(path string) string {
+	for seen := (map[string]bool{}); !seen[path] && !s.Remotes.Tree.Look(path).Present && s.Remote.Current(path) == nil; {
+		seen[path] = true
+		if next, _ := s.Tombstones.MovedTo(path); next != "" {
+			path = next
+		}
+	}
+	return path
 }
 
 // Waits reports whether a record is too early for the remote, once its forerunners have been visited. It spares the files whose edit has yet to follow them.
