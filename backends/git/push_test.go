@@ -2,6 +2,7 @@ package git_test
 
 import (
 	"bytes"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -23,8 +24,9 @@ func (w *world) onNextPush(f gittest.Interceptor) {
 func (w *world) commits() string { return w.bare.git("rev-list", "--count", "HEAD") }
 
 // addCommit moves the branch from a server's goroutine, where a test cannot be ended.
+// The message is random, or two calls in one second on one parent would make the same commit.
 func (w *world) addCommit() {
-	id, err := gittest.Command(w.bare.dir, "commit-tree", "-m", "On top", "-p", "HEAD", "HEAD^{tree}").Output()
+	id, err := gittest.Command(w.bare.dir, "commit-tree", "-m", "On top "+rand.Text(), "-p", "HEAD", "HEAD^{tree}").Output()
 	if err == nil {
 		err = gittest.Command(w.bare.dir, "update-ref", "HEAD", string(id[:40])).Run()
 	}
