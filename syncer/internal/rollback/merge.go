@@ -27,6 +27,19 @@ func mergeBack(rules decide.File, after, now, before []byte) ([]byte, bool) {
 	return append([]byte{}, merged...), ok
 }
 
+// keepShared puts back into reversed what another writer's edit, from before to beside, had in common with the edit
+// that was taken out of now. A wiki credits an upload that got no answer to whoever edits the page next.
+func keepShared(rules decide.File, before, beside, now, reversed []byte) ([]byte, bool) {
+	if before == nil || beside == nil || now == nil || reversed == nil {
+		return nil, false
+	}
+	if all, ok := rules.Merge(before, now, beside); !ok || !bytes.Equal(all, now) {
+		return nil, false
+	}
+	both, ok := rules.Merge(before, reversed, beside)
+	return both, ok && len(both) > 0 && !bytes.Equal(both, reversed)
+}
+
 // dates returns, by key, the lines of frontmatter that give a date.
 func dates(text []byte) map[string][]byte {
 	lines := map[string][]byte{}

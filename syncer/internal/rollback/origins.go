@@ -33,8 +33,15 @@ func (d *draft) origins(request Request) (map[string][]string, error) {
 		return nil, err
 	}
 	var departed []history.Text
+	vacated := map[file]bool{}
 	for _, line := range lines {
-		departed = append(departed, departures(line, request.To, request.Author)...)
+		for _, text := range departures(line, request.To, request.Author) {
+			departed, vacated[file{text.Path, text.State}] = append(departed, text), true
+		}
+		// Another page may have taken the path before anybody saw it empty.
+		if edits := line.After(request.To); len(edits) > 0 && edits[0].Before.Exists() && edits[0].After.Exists() && !remote.IsListingName(line.Path) {
+			departed = append(departed, history.Text{Path: line.Path, State: edits[0].Before})
+		}
 	}
 	// One text may have left several paths, and one path several texts, so each text gets a name of its own.
 	var gone []decide.Text
@@ -44,6 +51,9 @@ func (d *draft) origins(request Request) (map[string][]string, error) {
 			return nil, err
 		}
 		for i, text := range chunk {
+			if chunk[i].Content = nil; !vacated[file{text.Path, text.State}] && d.stillHolds(text) {
+				continue
+			}
 			hash := text.State.Hash
 			if text.Content != nil {
 				hash = digest.Of(text.Content)
@@ -52,7 +62,7 @@ func (d *draft) origins(request Request) (map[string][]string, error) {
 				names[hash] = []string{fmt.Sprint(len(gone), "/", text.Path)}
 				gone = append(gone, decide.TextOf(names[hash][0], text.Content))
 			}
-			paths[names[hash][0]], chunk[i].Content = append(paths[names[hash][0]], text.Path), nil
+			paths[names[hash][0]] = append(paths[names[hash][0]], text.Path)
 		}
 	}
 	pairs, origins := decide.NewPairs(), map[string][]string{}
@@ -66,6 +76,13 @@ func (d *draft) origins(request Request) (map[string][]string, error) {
 		}
 	}
 	return origins, nil
+}
+
+// stillHolds reports whether a text that was written over may be an earlier one of the page that is now at its path.
+func (d *draft) stillHolds(text history.Text) bool {
+	now, err := d.Tree.Content(text.Path)
+	earlier := decide.PhrasesOf(text.Content)
+	return err != nil || earlier.IsShort() || decide.Resembles(earlier, decide.PhrasesOf(now))
 }
 
 // departures returns the texts that have left a path since a time, unless the author alone wrote them since then. Without an author that is anybody.

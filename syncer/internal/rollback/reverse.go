@@ -43,6 +43,8 @@ type stretch struct {
 	authors       []string
 	// later are the steps after it that stay.
 	later []step
+	// beside is what somebody else had made of before meanwhile, if the two were merged.
+	beside file
 }
 
 // stretches returns those of a page, newest first. With whole there is one, up to the present.
@@ -60,6 +62,9 @@ func (p page) stretches(whole bool) (all []stretch) {
 		if last.before, last.authors = s.before, append(last.authors, s.author.Name); whole {
 			last.after = p.now
 		}
+		if last.beside = (file{}); i > 0 && !p.steps[i-1].reversed && !p.steps[i-1].after.Same(s.before.State) {
+			last.beside = p.steps[i-1].after
+		}
 	}
 	return all
 }
@@ -68,7 +73,7 @@ func (p page) stretches(whole bool) (all []stretch) {
 func (p page) needs(whole bool) (files []file) {
 	stretches := p.stretches(whole)
 	for _, s := range stretches {
-		if files = append(files, s.before); len(stretches) > 1 || !sameHash(s.after, p.now) {
+		if files = append(files, s.before, s.beside); len(stretches) > 1 || !sameHash(s.after, p.now) {
 			files = append(files, s.after)
 		}
 	}
@@ -96,6 +101,10 @@ func (p page) reverse(whole bool, known texts, rules decide.File) outcome {
 	}
 	if o.reverses = names(o.reverses); o.from.Exists() && known[o.from] != nil && bytes.Equal(o.content, known[o.from]) {
 		o.content, o.merged = nil, false
+	}
+	// To put another page in this one's place is to delete and add.
+	if o.content != nil && o.addedAt == "" && known[o.from] != nil && !decide.Resembles(decide.PhrasesOf(o.content), decide.PhrasesOf(known[o.from])) {
+		o.addedAt, o.deletedAt = o.from.Path, append(o.deletedAt, o.to.Path)
 	}
 	return o
 }
@@ -153,6 +162,9 @@ func (o *outcome) takeBack(s stretch, known texts, rules decide.File) (why strin
 		if content, merged = mergeBack(rules, known[s.after], o.text(known), known[s.before]); !merged || isLink || rules.Unmergeable {
 			return "the edit clashes with a later one" + by
 		}
+	}
+	if both, ok := keepShared(rules, known[s.before], known[s.beside], o.text(known), content); ok {
+		content, merged = both, true
 	}
 	if next.Exists() && s.before.Exists() && s.after.Exists() && next.Mode == s.after.Mode {
 		next.Mode = s.before.Mode
