@@ -12,6 +12,7 @@ import (
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/format/deletion"
+	"github.com/wikisync/wikisync/internal/store/rows"
 	"github.com/wikisync/wikisync/syncer/internal/decide"
 	"github.com/wikisync/wikisync/syncer/internal/draft"
 	"github.com/wikisync/wikisync/syncer/internal/filter"
@@ -95,9 +96,11 @@ func (s *Stage) Accept(found *Found) (notes []string) {
 	}
 	var seen []deletion.Move
 	for _, move := range found.Moves {
-		// Its text is safe at the new path, so an empty file at the old one is a new page.
-		if s.Follow && move.Local.Present && !move.Here && !move.Guess {
-			s.Remotes.Approve(move.Path, move.Local.Hash)
+		// Its text is safe at the new path, so an empty file at the old one is a new page. Not so a later text that another remote has.
+		for _, on := range s.Remotes.All {
+			if s.Follow && move.Local.Present && !move.Here && !move.Guess && remote.SideOf(on.Base(move.Path)).Hash == move.Base.Hash {
+				on.Update(move.Path, func(row *rows.Open) { row.Approved = move.Local.Hash })
+			}
 		}
 		if !move.Guess && (!s.Remote.Settings.PushOnly || !move.Here) {
 			seen = append(seen, deletion.Move{From: move.Path, To: move.To})

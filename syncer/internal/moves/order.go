@@ -42,7 +42,12 @@ func (s *Stage) Missing(path string, inFolder bool) decide.Finding {
 
 // hasLanded reports whether the remote has a moved page whole, or gets it in one step with the record.
 func (s *Stage) hasLanded(path string) bool {
-	if s.Remote.Hides(path) || s.Remote.HasBase(path) && !s.Remote.IsPending(path) {
+	switch {
+	case s.Remote.Hides(path):
+		return true
+	case s.Remote.Unknown(path):
+		return false
+	case s.Remote.HasBase(path) && !s.Remote.IsPending(path):
 		return true
 	}
 	if bundlepath.IsIndex(path) { // it may be sent only in part, or not at all
@@ -164,7 +169,7 @@ func (s *Stage) Waits(task tombstone.Task, forerunners []string, early map[strin
 		held := s.Outcome.Held[path]
 		_, putOff := s.Outcome.Pending[path]
 		delayed := held.Reason.IsResolvable() || held.IsProblem(backends.Rejected) || held.IsProblem(backends.Unreadable) || putOff && s.Uploads[path] == nil
-		s.Needed[path], waits = true, waits || delayed || held.Reason != 0 && len(s.Tombstones.MovesOf(task.ID).Moves) > 0
+		s.Needed[path], waits = true, waits || delayed || (held.Reason != 0 || s.Remote.Unknown(path)) && len(s.Tombstones.MovesOf(task.ID).Moves) > 0
 	}
 	for _, file := range task.Deletes {
 		if s.PutOff[file.Path] {
