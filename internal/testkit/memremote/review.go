@@ -8,7 +8,9 @@ import (
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/conflict"
+	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/proposal"
+	"github.com/wikisync/wikisync/internal/format/diff3"
 )
 
 // BranchFiles returns the content of every path on a review branch, or nil if there is no such branch.
@@ -60,11 +62,11 @@ func (r *Remote) takeBranch(name string, squash bool) (ok bool) {
 		next, clashes := mergeTrees(fork.tree, g.head.tree, tip.tree)
 		for _, path := range clashes {
 			base, ours, theirs := g.blobs[fork.tree[path]], g.blobs[next[path]], g.blobs[tip.tree[path]]
-			merged, clean := conflict.Rules{ByLine: true}.Merge(path, []byte(base.content), []byte(ours.content), []byte(theirs.content))
+			merged, clean := mergeFile(path, base.content, ours.content, theirs.content)
 			if !clean || next[path] == "" || tip.tree[path] == "" {
 				return
 			}
-			next[path] = g.keep(string(merged), ours.mode)
+			next[path] = g.keep(merged, ours.mode)
 		}
 		g.commit(g.head, next, "Merge "+name)
 		if ok = true; !squash {
@@ -72,6 +74,15 @@ func (r *Remote) takeBranch(name string, squash bool) (ok bool) {
 		}
 	})
 	return ok
+}
+
+// mergeFile takes an index by line, as git does. Where that fails, the reviewer settles it by entry.
+func mergeFile(path, base, ours, theirs string) (string, bool) {
+	if merged, clean := diff3.Merge(base, ours, theirs); clean && bundlepath.IsIndex(path) {
+		return merged, true
+	}
+	merged, clean := conflict.Rules{ByLine: true}.Merge(path, []byte(base), []byte(ours), []byte(theirs))
+	return string(merged), clean
 }
 
 // onBranch runs do, if the branch exists, with it in the place of the main one.

@@ -70,17 +70,23 @@ func (x *sending) push() error {
 	return err
 }
 
-// withoutFutileMerges keeps back, while the branch can take no merge of main, the listings that are sent only
-// for the sake of one. The branch would start where it did, so every run would merge and send them again.
+// withoutFutileMerges keeps back, while the branch can take no merge of main, the listings that are sent only for the sake
+// of one, or that it has already. The branch would start where it did, so every run would merge and send them again.
 func (x *sending) withoutFutileMerges(wishes []*wish) ([]*wish, error) {
-	onlyMerges := func(w *wish) bool { return w.onlyMerges }
-	if !slices.ContainsFunc(wishes, onlyMerges) {
+	futile := func(w *wish) bool {
+		if w.onlyMerges || w.upload == nil || !x.isListing(w.path) {
+			return w.onlyMerges
+		}
+		now, err := x.download(x.branch.Changes[w.path].Now)
+		return err == nil && same(now, *w.target)
+	}
+	if !slices.ContainsFunc(wishes, futile) {
 		return wishes, nil
 	}
 	if _, whole, err := x.mergeOfMain(wishes); whole || err != nil {
 		return wishes, err
 	}
-	return slices.DeleteFunc(wishes, onlyMerges), nil
+	return slices.DeleteFunc(wishes, futile), nil
 }
 
 // withoutUnseen keeps back, while the branch can take no merge of main, the pages that go back to a text
