@@ -4,11 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
-	"github.com/wikisync/wikisync/internal/base/digest"
-	"github.com/wikisync/wikisync/internal/format/deletion"
 	"github.com/wikisync/wikisync/internal/format/okf"
 	"github.com/wikisync/wikisync/internal/store/folder"
 	"github.com/wikisync/wikisync/syncer/internal/decide"
@@ -40,7 +37,6 @@ type catalog struct {
 	// ownFirst orders the remotes so that the one in hand has the first word on a path.
 	ownFirst      []*remote.State
 	hasTombstones bool
-	announced     func() map[string]digest.Hash
 	// incomplete: something could not be read or written, so the repair stays owed.
 	incomplete bool
 }
@@ -49,7 +45,7 @@ func newCatalog(x *Indexer, view View) *catalog {
 	others := slices.DeleteFunc(slices.Clone(x.remotes.All), func(r *remote.State) bool { return r == view.Remote })
 	c := &catalog{
 		Indexer: x, View: view, changed: map[string]*okf.Summary{}, touched: map[string]bool{}, uploadsIn: map[string]map[string]bool{},
-		ownFirst: slices.Insert(others, 0, view.Remote), hasTombstones: !x.tombstones.Empty(), announced: sync.OnceValue(x.tombstones.Announced),
+		ownFirst: slices.Insert(others, 0, view.Remote), hasTombstones: !x.tombstones.Empty(),
 	}
 	for path := range view.Uploads {
 		for dir := range bundlepath.Above(path) {
@@ -72,37 +68,15 @@ func (c *catalog) touchAbove(path string) {
 
 // entry says how path is shown, given whether some remote has a base for it.
 func (c *catalog) entry(path string, synced bool) decide.Entry {
-	page := decide.Page{Uploading: c.Uploads[path] != nil, Deleting: c.Deleting[path] && !c.outlivesRollback(path), Synced: synced}
+	page := decide.Page{Uploading: c.Uploads[path] != nil, Deleting: c.Deleting[path], Synced: synced}
 	if !page.Uploading {
 		// A stray edit of an index is never pulled, so a repair must not wait for it.
 		stray := c.Remote.Settings.PushOnly && bundlepath.IsIndex(path) && c.Held[path].Reason == 0 && c.tree.Look(path).Present
-		page.Unsettled = c.Remote.IsPending(path) && !stray || c.isAboutToGo(path)
+		page.Unsettled = c.Remote.IsPending(path) && !stray
 		page.OnRemote = page.Unsettled && c.Remote.Current(path) != nil
 		page.Deleted = synced && c.hasTombstones && c.tombstones.Names(path) && !c.tree.Look(path).Present
 	}
 	return page.Entry()
-}
-
-// isAboutToGo reports whether a rollback whose record still waits deletes the page. The replica that applied
-// it has dropped the entry, and would drop it again each time that this one put it back.
-func (c *catalog) isAboutToGo(path string) bool {
-	hash, going := c.announced()[path]
-	return going && !bundlepath.IsIndex(path) && c.tree.Look(path).Hash == hash
-}
-
-// outlivesRollback reports whether the remote's page has been edited while the record of a rollback that deletes it
-// waits. Whoever has that edit lists the page, and would list it again each time that this replica dropped the entry.
-func (c *catalog) outlivesRollback(path string) bool {
-	now, base := c.Remote.Current(path), c.Remote.Base(path)
-	if now == nil || base == nil || now.Hash == base.Hash || now.File.Rev == base.File.Rev || bundlepath.IsIndex(path) {
-		return false
-	}
-	for id := range c.tombstones.Active(path) {
-		if c.tombstones.RollbackOf(id).ID != "" && c.Remote.Current(deletion.RecordPath(id)) == nil {
-			return true
-		}
-	}
-	return false
 }
 
 // file is one path of the catalog.

@@ -66,7 +66,7 @@ func (x *Indexer) Plan(view View, extent Extent) *Repair {
 	r.dirs, r.names, r.where = r.folders(), newNames(r.catalog), newWhereabouts(r.catalog)
 	folders := r.open()
 	for i, dir := range folders {
-		if content := r.repair(dir); content != nil {
+		if content := r.repair(dir); content != nil && !r.isContested(dir.indexPath(), content) {
 			w := local.Replace(r.tree.Look(dir.indexPath()), content, byRepair)
 			w.Action, r.Writes = decide.Indexed, append(r.Writes, w)
 		}

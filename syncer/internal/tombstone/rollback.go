@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
-	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/format/deletion"
 	"github.com/wikisync/wikisync/syncer/internal/local"
 	"github.com/wikisync/wikisync/syncer/internal/remote"
@@ -33,23 +32,6 @@ func (b *Book) Rollbacks() (lists []deletion.RollbackList) {
 		lists = append(lists, b.rollbacks[id])
 	}
 	return lists
-}
-
-// Announced returns the files that rollbacks delete whose list has arrived and whose record has not, with the content that goes.
-func (b *Book) Announced() map[string]digest.Hash {
-	going := map[string]digest.Hash{}
-	for _, path := range slices.Concat(b.records.Keys(), b.tree.Records()) {
-		id := deletion.IDOf(path)
-		if !bundlepath.Within(path, bundlepath.RollbacksDir) || b.tree.Look(deletion.RecordPath(id)).Present {
-			continue
-		}
-		for _, change := range b.RollbackOf(id).Changes {
-			if change.After.Hash.IsZero() {
-				going[change.Path] = change.Before.Hash
-			}
-		}
-	}
-	return going
 }
 
 // UndonePaths returns the paths at which a rollback has been undone, by an undo that has not been undone in turn.
