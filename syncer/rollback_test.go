@@ -474,3 +474,25 @@ func TestARollbackDeletesARenamedPageOnlyIfItsTextIsTheAuthorsOrComesBack(t *tes
 		t.Fatalf("the plan brings back or deletes %q, want %q", got, want)
 	}
 }
+
+func TestARollbackReversesARewriteOfAPageThatHasMovedSince(t *testing.T) {
+	onBothShapes(t, func(t *testing.T, remote *memremote.Remote) {
+		page := func(word string) (text string) {
+			for i := range 80 {
+				text += fmt.Sprint(word, i, " ")
+			}
+			return text + "\n"
+		}
+		s := begin(t, remote, map[string]string{"p.md": page("good")})
+		s.writes("Tidy Bot", "p.md", page("spam"))
+		s.b.sync()
+		s.b.mv("p.md", "moved.md")
+		s.b.sync()
+		s.a.sync()
+
+		_, plan := s.a.planRollback(s.start, "Tidy Bot")
+		if len(plan.Entries) != 1 || plan.Entries[0].Path != "moved.md" || plan.Entries[0].Put.Text != page("good") {
+			t.Fatalf("the plan has %+v, and leaves %+v", plan.Entries, plan.Rollback.Left)
+		}
+	})
+}

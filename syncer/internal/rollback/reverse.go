@@ -103,8 +103,8 @@ func (p page) reverse(whole bool, known texts, rules decide.File) outcome {
 		o.content, o.merged = nil, false
 	}
 	// To put another page in this one's place is to delete and add.
-	if o.content != nil && o.addedAt == "" && known[o.from] != nil && !decide.Resembles(decide.PhrasesOf(o.content), decide.PhrasesOf(known[o.from])) {
-		o.addedAt, o.deletedAt = o.from.Path, append(o.deletedAt, o.to.Path)
+	if now := decide.PhrasesOf(known[o.from]); o.content != nil && o.addedAt == "" && !now.IsShort() && !decide.Resembles(decide.PhrasesOf(o.content), now) {
+		o.addedAt, o.deletedAt = o.from.Path, append(o.deletedAt, p.paths()...)
 	}
 	return o
 }
