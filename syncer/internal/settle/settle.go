@@ -129,32 +129,51 @@ func (s Stage) Settle(choice Choice) error {
 	if len(content) == 0 && !s.Remote.Can.EmptyFiles {
 		return wording.CannotStoreEmpty(s.Remote.Name, path)
 	}
-	// Read before the write, which may displace an edit that the person has not seen.
-	rescued := s.Rescues.Of(path)
-	s.Indexer.Owe(s.Remote, path)
-	if len(rescued) > 0 {
-		current = &rows.Entry{Hash: digest.Of(sides.Remote)}
+	result := verdict{Choice: choice, hash: digest.Of(content), theirs: current, theirText: sides.Remote, rescued: s.Rescues.Of(path)}
+	if len(result.rescued) > 0 {
+		result.theirs = &rows.Entry{Hash: digest.Of(sides.Remote)}
 	}
-	if digest.Of(content) != entry.Hash || mode != entry.Mode {
-		w := local.Replace(entry, content, local.ByResolution)
-		w.Mode = mode
-		if err := s.All(w); err != nil {
+	if result.hash != entry.Hash || mode != entry.Mode {
+		result.write = local.Replace(entry, content, local.ByResolution)
+		result.write.Mode = mode
+	}
+	// The brake counts what an agent cuts, as it would in an update.
+	result.mayBrake = byAgent && (decide.LostText(sides.Remote, content) || decide.LostText(sides.Base, content))
+	return s.carryOut(result)
+}
+
+// verdict is a Choice, worked out.
+type verdict struct {
+	Choice
+	// write is nil if the folder already has the content with that hash.
+	write *local.Write
+	hash  digest.Hash
+	// theirs is the other side, which becomes the base unless it was rescued.
+	theirs    *rows.Entry
+	theirText []byte
+	// rescued is read before the write, which may displace an edit that the person has not seen.
+	rescued  []rows.Rescue
+	mayBrake bool
+}
+
+func (s Stage) carryOut(v verdict) error {
+	s.Indexer.Owe(s.Remote, v.Path)
+	if v.write != nil {
+		if err := s.All(v.write); err != nil {
 			return err
 		}
-	} else if !choice.Remote {
-		s.History.Kept(s.Remote, path, current)
+	} else if !v.Remote {
+		s.History.Kept(s.Remote, v.Path, v.theirs)
 	}
-	if s.Tree.MarkForFlush(s.Tree.Look(path)); len(rescued) > 0 {
-		s.Rescues.Drop(path, rescued[0].Edit)
+	if s.Tree.MarkForFlush(s.Tree.Look(v.Path)); len(v.rescued) > 0 {
+		s.Rescues.Drop(v.Path, v.rescued[0].Edit)
 	} else {
-		s.Remote.SetBase(path, current, sides.Remote)
+		s.Remote.SetBase(v.Path, v.theirs, v.theirText)
 	}
-	s.Remote.SetConflict(path, false)
-	// The brake counts what an agent cuts, as it would in an update.
-	if !byAgent || !decide.LostText(sides.Remote, content) && !decide.LostText(sides.Base, content) {
-		s.Remotes.Approve(path, digest.Of(content))
+	if s.Remote.SetConflict(v.Path, false); !v.mayBrake {
+		s.Remotes.Approve(v.Path, v.hash)
 	}
-	s.Changes.Add(s.Remote.Name, path, decide.Resolved)
+	s.Changes.Add(s.Remote.Name, v.Path, decide.Resolved)
 	return nil
 }
 
@@ -206,27 +225,17 @@ func (s Stage) takesSideOfLarge(choice Choice) bool {
 
 func (s Stage) settleLarge(choice Choice) error {
 	v := s.Remote.View(choice.Path)
-	s.Indexer.Owe(s.Remote, v.Path)
-	chosen := v.Local.Hash
+	result := verdict{Choice: choice, hash: v.Local.Hash}
 	if choice.Remote {
 		content, large, err := s.Remote.OpenRemote(v)
 		if err != nil {
 			return err
 		}
-		w := local.Replace(v.Local, content, local.ByResolution)
-		if chosen, w.Large = v.Remote.Hash, large; s.Remote.Can.Modes {
-			w.Mode = v.Remote.File.Mode
+		result.write, result.hash = local.Replace(v.Local, content, local.ByResolution), v.Remote.Hash
+		if result.write.Large = large; s.Remote.Can.Modes {
+			result.write.Mode = v.Remote.File.Mode
 		}
-		if err := s.All(w); err != nil {
-			return err
-		}
-	} else {
-		s.History.Kept(s.Remote, v.Path, v.Remote)
 	}
-	s.Tree.MarkForFlush(s.Tree.Look(v.Path))
-	s.Remote.SetBase(v.Path, v.Remote, v.Downloaded)
-	s.Remote.SetConflict(v.Path, false)
-	s.Remotes.Approve(v.Path, chosen)
-	s.Changes.Add(s.Remote.Name, v.Path, decide.Resolved)
-	return nil
+	result.theirs, result.theirText = v.Remote, v.Downloaded
+	return s.carryOut(result)
 }

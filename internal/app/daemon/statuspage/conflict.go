@@ -8,6 +8,7 @@ import (
 
 	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/internal/base/seen"
 	"github.com/wikisync/wikisync/syncer"
 )
 
@@ -152,7 +153,7 @@ func serveResolve(w http.ResponseWriter, r *http.Request, b Bundle) error {
 			return nil, err
 		}
 		if hashOf(d.Local) != c.IfLocal || hashOf(d.Remote) != c.IfRemote {
-			return nil, fault.New(fault.Contended, "%s has changed since it was shown", d.Path).WithHint("look at it again")
+			return nil, seen.Changed(d.Path)
 		}
 		resolution := syncer.Resolution{Path: d.Path, From: d.RemoteName, Take: c.Take, IfLocal: c.IfLocal, IfRemote: c.IfRemote}
 		if c.Take == "" {
