@@ -9,6 +9,7 @@ import (
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/deed"
 	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/base/fault"
 	"github.com/wikisync/wikisync/internal/store/folder"
@@ -146,7 +147,7 @@ func (e *Editor) pending() (writes []*local.Write) {
 	for _, path := range e.order {
 		if old := e.run.tree.Look(path); !old.Present || old.Hash != digest.Of(e.writes[path]) {
 			e.run.indexer.OweForEdit(path)
-			w := local.Replace(old, e.writes[path], "replaced by an edit")
+			w := local.Replace(old, e.writes[path], "replaced by an "+deed.Edit)
 			w.Action, writes = decide.Edited, append(writes, w)
 		}
 	}

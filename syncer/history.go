@@ -9,11 +9,13 @@ import (
 	"time"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/deed"
 	"github.com/wikisync/wikisync/internal/base/fault"
 	"github.com/wikisync/wikisync/internal/format/deletion"
 	"github.com/wikisync/wikisync/ledger"
 	"github.com/wikisync/wikisync/syncer/internal/history"
 	"github.com/wikisync/wikisync/syncer/internal/journal"
+	"github.com/wikisync/wikisync/syncer/internal/tombstone"
 )
 
 // History is what has happened to a bundle, each list newest first.
@@ -40,12 +42,18 @@ type Revision struct {
 	Message string `json:"message"`
 	// Remote is the one that it came through, or empty if it was made in this folder.
 	Remote string `json:"remote"`
-	// Version names the text that it left, for Show. A deletion has none.
+	// Version names the text that it left, for Show. It is empty if it left no file.
 	Version string `json:"version"`
 	// Added: there was no file before it.
 	Added bool `json:"added,omitempty"`
 	// Waiting: it is on the remote, and the folder has not taken it in.
 	Waiting bool `json:"waiting,omitempty"`
+	// Removed: it took the file from one side only, which deletes nothing elsewhere.
+	Removed bool `json:"removed,omitempty"`
+	// Plan is the ID of the plan or move that made it, or that later completed it.
+	Plan string `json:"plan,omitempty"`
+	// Did sorts an edit that was made in this folder.
+	Did deed.Deed `json:"-"`
 }
 
 // AppliedPlan is one entry of the audit trail of deletions and moves.
@@ -53,6 +61,8 @@ type AppliedPlan struct {
 	ID   string    `json:"id"`
 	Time time.Time `json:"time"`
 	By   string    `json:"by"`
+	// AcceptedFrom names the remote that made its deletions, if nobody applied it.
+	AcceptedFrom string `json:"accepted_from,omitempty"`
 	// Reason is known only to the replica that applied it.
 	Reason string `json:"reason,omitempty"`
 	// Deleted lists the paths that a plan took, and Revoked those that came back.
@@ -84,11 +94,12 @@ func (b *Bundle) history(ctx context.Context, path string, limit int, how reach)
 		return past, err
 	}
 	var moves []history.Move
+	var plans []AppliedPlan
 	listEdits := func(r *run) error {
 		r.connectUnlessOffline()
 		entries, from, err := r.history.List(paths[0], moves, how == online)
 		if err == nil {
-			past.setEdits(entries, from, limit)
+			past.setEdits(history.Accounts(entries, trailOf(plans)), from, limit)
 		}
 		return cmp.Or(err, r.failure())
 	}
@@ -97,7 +108,8 @@ func (b *Bundle) history(ctx context.Context, path string, limit int, how reach)
 		past.Runs = r.ledger.Runs(wanted, limit)
 		if past.Versions, err = r.ledger.Versions(wanted); err == nil {
 			past.Damaged = r.ledger.Damaged()
-			past.Plans, moves, err = r.appliedPlans(paths[0])
+			plans, moves, err = r.appliedPlans()
+			past.Plans = plansAbout(plans, wanted)
 		}
 		return cmp.Or(err, listEdits(r))
 	})
@@ -110,7 +122,7 @@ func (b *Bundle) history(ctx context.Context, path string, limit int, how reach)
 	return past, cmp.Or(err, ctx.Err())
 }
 
-func (h *History) setEdits(entries []history.Entry, from time.Time, limit int) {
+func (h *History) setEdits(entries []history.Account, from time.Time, limit int) {
 	if h.Edits, h.EditsFrom = []Revision{}, from.UTC(); limit > 0 && len(entries) >= limit {
 		h.EditsFrom = time.Time{}
 	}
@@ -118,6 +130,7 @@ func (h *History) setEdits(entries []history.Entry, from time.Time, limit int) {
 		h.Edits = append(h.Edits, Revision{
 			Path: e.Path, Time: e.Time.UTC(), Dated: e.Dated.UTC(), Author: e.Author.Name, Email: e.Author.Email,
 			Message: e.Message, Remote: e.Remote, Version: history.Version(e.Edit), Added: !e.Before.Exists(), Waiting: e.Waiting,
+			Removed: e.Removed, Plan: e.Plan, Did: e.Did,
 		})
 	}
 }
@@ -129,39 +142,58 @@ func firstOf[T any](items []T, limit int) []T {
 	return items[:min(limit, len(items))]
 }
 
-// appliedPlans returns the plans that concern path, and the moves of all.
-func (r *run) appliedPlans(path string) (plans []AppliedPlan, moves []history.Move, err error) {
-	wanted := func(other string) bool { return bundlepath.Within(other, path) }
+// appliedPlans returns all plans and their moves, each newest first.
+func (r *run) appliedPlans() (plans []AppliedPlan, moves []history.Move, err error) {
 	entries, err := r.tree.Walk(r.ctx, bundlepath.RecordsDir)
-	plans = []AppliedPlan{}
-	unwanted := func(path string) bool { return !wanted(path) }
 	for _, entry := range entries {
 		record, err := r.tombstones.Load(entry.Path)
 		if err != nil {
 			continue // status names a faulty record
 		}
-		plan := AppliedPlan{ID: record.ID, Time: record.Time, By: record.By, Deleted: slices.DeleteFunc(deletion.Paths(record.Deletes), unwanted)}
-		plan.Reason = r.tombstones.ReasonOf(record.ID)
+		plan := AppliedPlan{ID: record.ID, Time: record.Time, By: record.By, Deleted: deletion.Paths(record.Deletes)}
+		plan.AcceptedFrom, plan.Reason = tombstone.SourceOf(record), r.tombstones.ReasonOf(record.ID)
 		for _, move := range r.tombstones.MovesOf(record.ID).Moves {
-			if moves = append(moves, history.Move{From: move.From, To: move.To, Time: record.Time}); wanted(move.From) || wanted(move.To) {
-				plan.Moved = append(plan.Moved, Move(move))
-			}
+			moves, plan.Moved = append(moves, history.Move{From: move.From, To: move.To, Time: record.Time}), append(plan.Moved, Move(move))
 		}
 		for _, revocation := range record.Revokes {
-			plan.Revokes = append(plan.Revokes, revocation.Record)
-			plan.Revoked = append(plan.Revoked, slices.DeleteFunc(slices.Clone(revocation.Paths), unwanted)...)
+			plan.Revokes, plan.Revoked = append(plan.Revokes, revocation.Record), append(plan.Revoked, revocation.Paths...)
 		}
 		rollback := r.tombstones.RollbackOf(record.ID)
-		plan.RolledBack, plan.Undoes = slices.DeleteFunc(rollback.Paths(), unwanted), rollback.Undoes
-		if len(plan.Deleted)+len(plan.Moved)+len(plan.Revoked)+len(plan.RolledBack) > 0 {
-			plans = append(plans, plan)
-		}
+		plan.RolledBack, plan.Undoes = rollback.Paths(), rollback.Undoes
+		plans = append(plans, plan)
 	}
 	slices.SortFunc(plans, func(a, b AppliedPlan) int {
 		return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(len(b.Revokes), len(a.Revokes)), cmp.Compare(b.ID, a.ID))
 	})
 	slices.SortStableFunc(moves, func(a, b history.Move) int { return b.Time.Compare(a.Time) })
 	return plans, moves, err
+}
+
+// plansAbout returns the plans that concern a wanted path, without their other paths.
+func plansAbout(all []AppliedPlan, wanted func(string) bool) []AppliedPlan {
+	only := func(paths []string) []string {
+		return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !wanted(path) })
+	}
+	plans := []AppliedPlan{}
+	for _, plan := range all {
+		plan.Deleted, plan.Revoked, plan.RolledBack = only(plan.Deleted), only(plan.Revoked), only(plan.RolledBack)
+		plan.Moved = slices.DeleteFunc(slices.Clone(plan.Moved), func(move Move) bool { return !wanted(move.From) && !wanted(move.To) })
+		if len(plan.Deleted)+len(plan.Moved)+len(plan.Revoked)+len(plan.RolledBack) > 0 {
+			plans = append(plans, plan)
+		}
+	}
+	return plans
+}
+
+func trailOf(plans []AppliedPlan) []history.Plan {
+	trail := make([]history.Plan, len(plans))
+	for i, plan := range plans {
+		trail[i] = history.Plan{ID: plan.ID, Time: plan.Time, Deleted: plan.Deleted, Adopts: plan.AcceptedFrom != "" || len(plan.RolledBack) > 0}
+		for _, move := range plan.Moved {
+			trail[i].Moved = append(trail[i].Moved, history.Move{From: move.From, To: move.To})
+		}
+	}
+	return trail
 }
 
 // ShowRequest picks an earlier text of a file, by At or by Version.
@@ -208,7 +240,7 @@ func (b *Bundle) find(ctx context.Context, request ShowRequest) (found history.F
 		return found, fault.New(fault.Usage, "name one file, and either a time or a version").WithHint("see wikisync history")
 	}
 	show := func(r *run) error {
-		_, moves, err := r.appliedPlans(paths[0])
+		_, moves, err := r.appliedPlans()
 		if r.connectUnlessOffline(); err == nil && request.Version != "" {
 			found, err = r.history.TextNamed(paths[0], request.Version, moves)
 		} else if err == nil {

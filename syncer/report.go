@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/internal/base/loss"
 	"github.com/wikisync/wikisync/syncer/internal/decide"
 	"github.com/wikisync/wikisync/syncer/internal/journal"
 	"github.com/wikisync/wikisync/syncer/internal/wording"
@@ -80,6 +81,8 @@ type Attention struct {
 	MovedTo string `json:"moved_to,omitempty"`
 	// Brake is set on each emptied file that the brake holds. Together they are one matter.
 	Brake bool `json:"brake,omitempty"`
+	// Loss has the facts that Message and Hint give of such a file.
+	Loss loss.Loss `json:"-"`
 	// Review is set if the matter is a proposal: one that was rejected, or that clashes with the review branch.
 	Review bool `json:"review,omitempty"`
 	// LocalAuthor and RemoteAuthor last changed the file on each side since the two agreed, where that is known.
@@ -185,7 +188,10 @@ func (r *run) describe(to *target, path string) Attention {
 		return Attention{}
 	}
 	said := wording.Describe(path, finding, wording.Remote{Name: to.Name, URL: to.URL, OneOfSeveral: len(r.targets) > 1})
-	return Attention{Path: path, Kind: Kind(said.Kind), Remote: to.Name, Message: said.Message, Hint: said.Hint, MovedTo: said.MovedTo, Brake: finding.Brake.Trip != nil, Review: finding.Reason.IsOfReview()}
+	return Attention{
+		Path: path, Kind: Kind(said.Kind), Remote: to.Name, Message: said.Message, Hint: said.Hint, MovedTo: said.MovedTo,
+		Brake: finding.Brake.Trip != nil, Loss: said.Loss, Review: finding.Reason.IsOfReview(),
+	}
 }
 
 // attention describes all that is held on a remote, with the people on both sides. What the brake holds names them all alike.

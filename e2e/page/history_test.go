@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -109,6 +110,7 @@ func TestAFilesHistoryShowsEachEditAndRestoresIt(t *testing.T) {
 	shown := w.historyOf("faq.md")
 	request := args{"version": shown.Events[0].Files[0].Before, "content": shown.Content}
 	w.asTeammate("Bo", "Add a line", func(dir string) { clitest.Write(t, dir, "faq.md", merged+"More.\n") })
+	w.sync()
 	w.send("restore-version?path=faq.md", request, http.StatusConflict, "changed after they were shown")
 	w.agreesOn("faq.md", merged+"More.\n")
 	w.send("restore-version?path=faq.md", args{"version": request["version"]}, http.StatusBadRequest, "which text was shown")
@@ -133,7 +135,7 @@ func TestAFilesHistoryShowsEachEditAndRestoresIt(t *testing.T) {
 	equal(t, "the command lists it", strings.Contains(w.Run("history", "faq.md", "--bundle", "wiki").Stdout, "(here): resolution: kept the local version"), true)
 
 	empty := w.historyOf("empty.md")
-	w.send("restore-version?path=empty.md", args{"version": empty.Events[0].Files[0].After, "content": empty.Content}, http.StatusOK, `"result"`)
+	w.achieves("restore-version?path=empty.md", args{"version": empty.Events[0].Files[0].After, "content": empty.Content}, "published")
 
 	var first, second struct {
 		Stamp string
@@ -200,6 +202,10 @@ func TestAPlanStandsOnlyWhileItCouldBeApplied(t *testing.T) {
 	equal(t, "the plan's row", w.changes("a.md"), "deleted Replaced: a.md kept.md (undo); saved: a.md (removed)")
 	equal(t, "the file that was not held", w.changes("kept.md"), "deleted Replaced: kept.md a.md (undo)")
 	equal(t, "a file that is only held", w.changes("c.md"), "saved: c.md (removed)")
+	for path, want := range (files{"c.md": `removed +c.md by .* \(here, on that side only\)`, "kept.md": `deleted +kept.md by .* \(here\): deleted by plan`}) {
+		listed := w.Run("history", path, "--bundle", "wiki").Stdout
+		equal(t, want+" in "+listed, regexp.MustCompile(want).MatchString(listed), true)
+	}
 	w.In(w.dir).Run("undo", part.ID)
 	w.agreesOn("a.md", pages["a.md"])
 	equal(t, "the plan once it is undone", w.changes("Replaced"), "deleted Replaced: a.md kept.md")
@@ -233,5 +239,5 @@ func TestAPlanStandsOnlyWhileItCouldBeApplied(t *testing.T) {
 	equal(t, "the latest edit", w.historyOf("guides/x.md").Events[0].Did, "rolledBack")
 
 	w.edit(files{"faq.md": "Not synced yet.\n"})
-	w.send("rollback-plan", args{"to": request["to"], "paths": []string{"faq.md"}}, http.StatusOK, "it is not settled")
+	w.send("rollback-plan", args{"to": request["to"], "paths": []string{"faq.md"}}, http.StatusOK, `"causes":{"faq.md":"unsettled"}`)
 }

@@ -76,8 +76,8 @@ func (a *app) printHistory(history syncer.History, path string) {
 	heading("Deletion plans and moves", len(history.Plans))
 	listSome(a, history.Plans, func(plan syncer.AppliedPlan) {
 		applied := plan.By + " applied " + plan.ID
-		if strings.HasPrefix(plan.By, "accepted from ") { // nobody applied it
-			applied = plan.ID + " was " + plan.By
+		if plan.AcceptedFrom != "" {
+			applied = plan.ID + " was accepted from " + plan.AcceptedFrom
 		}
 		switch {
 		case plan.Undoes != "":
@@ -115,6 +115,9 @@ func wordEdit(edit syncer.Revision) string {
 	}
 	if edit.Remote != "" {
 		where = "through " + edit.Remote
+	}
+	if edit.Removed {
+		version, where = "removed", where+", on that side only"
 	}
 	if edit.Waiting {
 		where += ", not taken in"

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/deed"
 	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/base/fault"
 	"github.com/wikisync/wikisync/internal/format/okf"
@@ -61,7 +62,7 @@ func (w *Wiki) Create(ctx context.Context, change Change) (Written, error) {
 	if err = cmp.Or(err, unfit); err != nil {
 		return Written{}, err
 	}
-	return w.write(ctx, "create", change.Approval, func(x *writing) error {
+	return w.write(ctx, deed.Create, change.Approval, func(x *writing) error {
 		old, err := x.Read(path)
 		if err != nil {
 			return err
@@ -95,7 +96,7 @@ func (w *Wiki) Update(ctx context.Context, change Change) (Written, error) {
 		}
 		edit = func(old []byte) ([]byte, error) { return from.merge(path, old, change, keys) }
 	}
-	return w.write(ctx, "update", change.Approval, func(x *writing) error {
+	return w.write(ctx, deed.Update, change.Approval, func(x *writing) error {
 		old, err := x.toUpdate(path, change)
 		if err != nil {
 			return err
@@ -137,7 +138,7 @@ func (w *Wiki) Deprecate(ctx context.Context, dir string, approval Approval) (Wr
 	if err != nil {
 		return Written{}, err
 	}
-	return w.write(ctx, "deprecate", approval, func(x *writing) error {
+	return w.write(ctx, deed.Deprecate, approval, func(x *writing) error {
 		w.Invalidate()
 		pages, err := w.catalog.Pages(ctx)
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/deed"
 	"github.com/wikisync/wikisync/internal/base/fault"
 	"github.com/wikisync/wikisync/internal/base/plaintext"
 	"github.com/wikisync/wikisync/internal/base/revision"
@@ -60,7 +61,7 @@ func (w *Wiki) Decide(ctx context.Context, channel, text string, supersedes ...s
 		result.Supersedes = append(result.Supersedes, decisions.CleanID(id))
 	}
 	result.Supersedes = bundlepath.Sorted(result.Supersedes)
-	result.Written, err = w.write(ctx, "add to", Approval{}, func(x *writing) (err error) {
+	result.Written, err = w.write(ctx, deed.AddTo, Approval{}, func(x *writing) (err error) {
 		if len(supersedes) > 0 {
 			logs := readDecisions(x.rules.files)
 			if !named {

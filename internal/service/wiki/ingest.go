@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/deed"
 	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/base/fault"
 	"github.com/wikisync/wikisync/internal/base/plaintext"
@@ -55,7 +56,7 @@ func (w *Wiki) Ingest(ctx context.Context, source Source) (Written, error) {
 	if err := checkPath(copied); err != nil {
 		return Written{}, err
 	}
-	return w.write(ctx, "ingest", source.Approval, func(x *writing) error { return x.ingest(name, copied, source.Content) })
+	return w.write(ctx, deed.Ingest, source.Approval, func(x *writing) error { return x.ingest(name, copied, source.Content) })
 }
 
 func (x *writing) ingest(name, copied string, content []byte) error {

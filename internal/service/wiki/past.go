@@ -52,6 +52,9 @@ func (p Past) String() string {
 		if edit.Remote != "" {
 			where = "through " + edit.Remote
 		}
+		if edit.Removed {
+			version = "removed on that side only"
+		}
 		if edit.Waiting {
 			where += ", not taken in"
 		}

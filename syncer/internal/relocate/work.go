@@ -13,6 +13,7 @@ import (
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/deed"
 	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/format/deletion"
 	"github.com/wikisync/wikisync/internal/format/links"
@@ -168,7 +169,7 @@ func (w *Work) rewritten() (map[string]bool, error) {
 	return done, err
 }
 
-func (j Job) reason() string { return "relinked by plan " + j.ID }
+func (j Job) reason() string { return deed.RelinkedBy + j.ID }
 
 func (w *Work) mayLink(p *page) bool {
 	return p.mayList || w.How == deletion.Relinked && (bundlepath.IsMarkdown(p.from) || p.mode == backends.Link)

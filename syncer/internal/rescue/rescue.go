@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/base/deed"
 	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/store/rows"
 	"github.com/wikisync/wikisync/internal/store/table"
@@ -96,7 +97,7 @@ func (q *Queue) Merge(path string, edit rows.Rescue) (write *local.Write, clash 
 		q.Drop(path, edit.Edit)
 		return nil, false, nil
 	}
-	write = local.Replace(entry, merged, "replaced by a merge with an overwritten edit")
+	write = local.Replace(entry, merged, "replaced by a "+deed.MergeRescue)
 	write.Action = decide.Merged
 	return write, false, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/deed"
 	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/base/fault"
 	"github.com/wikisync/wikisync/internal/base/seen"
@@ -175,7 +176,7 @@ func (s *Stage) writeVersions(versions []ledger.Version) error {
 		if err := install.CheckWritable(entry); err != nil {
 			return err
 		}
-		writes[i] = local.Replace(entry, version.Content, "replaced by a restore")
+		writes[i] = local.Replace(entry, version.Content, "replaced by a "+deed.Restore)
 		writes[i].Mode, writes[i].Action, writes[i].Large = version.Mode, decide.Restored, version.Large
 	}
 	err := s.install.All(writes...)

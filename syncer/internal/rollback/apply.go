@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/deed"
 	"github.com/wikisync/wikisync/internal/base/fault"
 	"github.com/wikisync/wikisync/internal/format/deletion"
 	"github.com/wikisync/wikisync/internal/format/okf"
@@ -180,9 +181,9 @@ func (a Applier) record(plan deletion.Plan, written []string) (deletion.Record, 
 
 func wordPlan(plan deletion.Plan) string {
 	if plan.Rollback.Undoes != "" {
-		return "the undo of plan " + plan.Rollback.Undoes
+		return deed.UndoOf + plan.Rollback.Undoes
 	}
-	return "rollback plan " + plan.ID
+	return deed.Rollback + plan.ID
 }
 
 func wordNotWritten(path string, cause error) string {

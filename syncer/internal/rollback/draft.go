@@ -44,11 +44,11 @@ func (d *draft) settled(pages []page) (kept []page, err error) {
 			case err != nil:
 				return nil, err
 			case unsettled != "":
-				why = "it is not settled (" + unsettled + "); run wikisync sync, settle what it reports, and roll back again"
+				why = deletion.LeftUnsettled + " (" + unsettled + "); run wikisync sync, settle what it reports, and roll back again"
 			case d.Remotes.Private(path):
 				why = path + " is ignored"
 			case !d.Remotes.Any(func(on *remote.State) bool { return on.Sees(path) }):
-				why = "every remote's filter leaves it out, so its earlier texts are not known"
+				why = deletion.LeftFiltered
 			}
 		}
 		if why == "" {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/wikisync/wikisync/internal/base/digest"
+	"github.com/wikisync/wikisync/internal/format/deletion"
 	"github.com/wikisync/wikisync/syncer/internal/decide"
 	"github.com/wikisync/wikisync/syncer/internal/history"
 	"github.com/wikisync/wikisync/syncer/internal/journal"
@@ -123,7 +124,7 @@ func (d *draft) leaveMoved(request Request) error {
 				from = []string{path}
 			}
 			if len(from) > 0 && o.from.Exists() && o.changes() && !d.isListing(o.from.Path) {
-				d.outcomes[i], again = outcome{from: o.from, to: o.from, left: "it was moved from " + from[0] + ", and cannot go back there, so it is not deleted"}, true
+				d.outcomes[i], again = outcome{from: o.from, to: o.from, left: deletion.LeftMoved + from[0] + ", and cannot go back there, so it is not deleted"}, true
 			}
 		}
 	}

@@ -210,7 +210,7 @@ func (p Planner) edits(request Request, roots []string) (byPath map[string]page,
 		if !known {
 			unknown[line.Path] = wordUnknown(line)
 		} else if line.MayHaveExisted && !then.Exists() && line.Now.Exists() && request.Author == "" {
-			unknown[line.Path] = "it seems to have been added, but its remote may have had it before, so it is not deleted"
+			unknown[line.Path] = deletion.LeftMaybeNotNew
 		}
 		found := page{now: file{line.Path, line.Now}, steps: p.stepsAfter(line, request.To)}
 		if len(found.steps) > 0 && request.Author == "" {
@@ -258,7 +258,7 @@ func (p Planner) stepsAfter(line history.Timeline, since time.Time) (steps []ste
 }
 
 func wordUnknown(line history.Timeline) string {
-	why := "nothing reaches back that far: its history is known from " + history.WordFrom(line.From)
+	why := deletion.LeftTooOld + ": its history is known from " + history.WordFrom(line.From)
 	if line.Cause != nil {
 		why += ", and a remote did not tell more (" + line.Cause.Error() + ")"
 	}

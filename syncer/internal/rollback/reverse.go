@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/format/deletion"
 	"github.com/wikisync/wikisync/syncer/internal/decide"
 )
 
@@ -80,7 +81,7 @@ func (p page) needs(whole bool) (files []file) {
 	return slices.DeleteFunc(append(files, p.now), func(f file) bool { return !f.Exists() })
 }
 
-const notKept = "no copy of the earlier text is left, here or on a remote"
+const notKept = deletion.LeftNotKept
 
 // reverse takes back each stretch that comes out cleanly, newest first, by a merge whose base is the stretch's result.
 func (p page) reverse(whole bool, known texts, rules decide.File) outcome {
@@ -135,7 +136,7 @@ func (o *outcome) takeBack(s stretch, known texts, rules decide.File) (why strin
 	case o.holds(s.before, known) || sameHash(s.before, s.after) || !s.before.Exists() && !s.after.Exists():
 	case !s.before.Exists():
 		if !o.holds(s.after, known) || o.to.Path != s.after.Path {
-			return "it was added, and has been changed since" + by + ", so it is not deleted"
+			return deletion.LeftChanged + by + ", so it is not deleted"
 		}
 		next.State, content, merged = s.before.State, nil, false
 	case isLog: // it loses no entry, and gets back those that went with most of it
@@ -152,15 +153,15 @@ func (o *outcome) takeBack(s stretch, known texts, rules decide.File) (why strin
 			next.Mode = o.to.Mode
 		}
 	case !o.to.Exists():
-		return "it has been deleted since" + by
+		return deletion.LeftDeleted + by
 	case !s.after.Exists():
-		return "it was deleted, and has been written again since" + by
+		return deletion.LeftRewritten + by
 	case known[s.after] == nil || o.text(known) == nil:
 		return notKept
 	default:
 		isLink := slices.Contains([]backends.Mode{o.to.Mode, s.before.Mode, s.after.Mode}, backends.Link)
 		if content, merged = mergeBack(rules, known[s.after], o.text(known), known[s.before]); !merged || isLink || rules.Unmergeable {
-			return "the edit clashes with a later one" + by
+			return deletion.LeftClashing + by
 		}
 	}
 	if both, ok := keepShared(rules, known[s.before], known[s.beside], o.text(known), content); ok {
@@ -192,7 +193,7 @@ func keepApart(outcomes []outcome, taken map[string]bool) {
 				continue
 			}
 			holders[o.to.Path]--
-			o.left, again = "another page is now at "+o.to.Path, true
+			o.left, again = deletion.LeftPathTaken+o.to.Path, true
 			if o.to.Path = o.from.Path; !o.from.Exists() {
 				o.to, o.content = o.from, nil
 			}

@@ -6,7 +6,6 @@ package tombstone
 import (
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
@@ -81,7 +80,7 @@ func (b *Book) Learn(path string, content []byte) error {
 	row, _ := b.records.Get(path)
 	if row.Hash.IsZero() || b.hasNews(record) {
 		row.Pending = len(record.Deletes) > 0
-		if name, accepted := strings.CutPrefix(record.By, acceptedFrom); accepted {
+		if name := SourceOf(record); name != "" {
 			row.From = name
 		}
 		b.addTombstones(record)

@@ -23,6 +23,14 @@ const acceptedFrom = "accepted from "
 // AcceptedFrom is the author of a record that is never sent to that remote.
 func AcceptedFrom(remoteName string) string { return acceptedFrom + remoteName }
 
+// SourceOf reads the name of the remote back from a record's author. It is "" if somebody applied the record.
+func SourceOf(record deletion.Record) string {
+	if name, accepted := strings.CutPrefix(record.By, acceptedFrom); accepted {
+		return name
+	}
+	return ""
+}
+
 // Observed returns the id of a new record that removes the old paths of gone, and the
 // writes of its files. A path with no To was deleted. The content is the folder's, or else on's.
 func (b *Book) Observed(by string, gone []deletion.Move, on *remote.State, j *journal.Journal, remotes *remote.Set) (string, []*local.Write, error) {

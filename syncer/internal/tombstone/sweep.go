@@ -6,6 +6,7 @@ import (
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/deed"
 	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/format/deletion"
 	"github.com/wikisync/wikisync/internal/store/rows"
@@ -194,7 +195,7 @@ func (s *Sweep) Removed(task Task, removals []*local.Write) {
 }
 
 // Reason labels the saved version of a file that a plan deleted.
-func Reason(id string) string { return "deleted by plan " + id }
+func Reason(id string) string { return deed.DeletedBy + id }
 
 func (s *Sweep) removesFromFolder(task Task, file deletion.File) (bool, error) {
 	entry := s.book.tree.Look(file.Path)

@@ -3,18 +3,20 @@ package wording
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/internal/base/loss"
 	"github.com/wikisync/wikisync/syncer/internal/decide"
 )
 
-// maxEscaped files are named, which is all that the default brake lets out.
-const maxEscaped = 25
+// lossOf returns the facts that describeBrake words.
+func lossOf(held decide.Braked) loss.Loss {
+	return loss.Loss{Here: held.Here, There: held.There}.WithEscaped(held.Escaped, held.Since)
+}
 
 // describeBrake has the same words for each file that lost its text on the same side, so that they can be said once.
-func describeBrake(held decide.Braked) (message, hint string) {
+func describeBrake(held loss.Loss) (message, hint string) {
 	where, meant := "here, and are not published", "local"
 	if held.Here && held.There {
 		where, meant = "on both sides", "local|remote"
@@ -23,18 +25,18 @@ func describeBrake(held decide.Braked) (message, hint string) {
 	}
 	message = "the brake is on: many files have lost most of their text " + where
 	hint = "wikisync restore --held brings the text back; if the loss was meant, wikisync resolve --held --take " + meant
-	if len(held.Escaped) == 0 {
+	if held.Escaped == 0 {
 		return message, hint
 	}
-	named, rollback := held.Escaped[:min(len(held.Escaped), maxEscaped)], []string{"wikisync rollback"}
-	message += fmt.Sprintf("; %d got out before it tripped: %s", len(held.Escaped), strings.Join(named, ", "))
-	if more := len(held.Escaped) - len(named); more > 0 {
-		message, named = message+fmt.Sprintf(" and %d more", more), nil
+	named, rollback := held.Named(), []string{"wikisync rollback"}
+	message += fmt.Sprintf("; %d got out before it tripped: %s", held.Escaped, strings.Join(named, ", "))
+	if more := held.Escaped - len(named); more > 0 {
+		message += fmt.Sprintf(" and %d more", more)
 	}
-	for _, path := range named {
+	for _, path := range held.RollbackPaths() {
 		rollback = append(rollback, bundlepath.ShellWord(path))
 	}
-	rollback = append(rollback, "--to", held.Since.Add(-time.Millisecond).UTC().Format("2006-01-02T15:04:05.000Z"), "--plan plan.json")
+	rollback = append(rollback, "--to", held.Before.Format("2006-01-02T15:04:05.000Z"), "--plan plan.json")
 	return message, hint + "; for those that got out, in the bundle's top folder, " + strings.Join(rollback, " ")
 }
 

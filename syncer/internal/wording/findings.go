@@ -7,6 +7,7 @@ import (
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/loss"
 	"github.com/wikisync/wikisync/internal/format/settings"
 	"github.com/wikisync/wikisync/syncer/internal/decide"
 )
@@ -33,6 +34,7 @@ const (
 type Words struct {
 	Kind                   Kind
 	Message, Hint, MovedTo string
+	Loss                   loss.Loss
 }
 
 // Remote is the one that a finding is about.
@@ -102,8 +104,9 @@ func Describe(path string, finding decide.Finding, from Remote) Words {
 		return missing(KindMissingRemote, "it is gone from the remote; the folder keeps it")
 	case decide.Emptied:
 		if finding.Brake.Trip != nil {
-			message, hint := describeBrake(finding.Brake)
-			return say(KindEmptied, message, hint)
+			held := Words{Kind: KindEmptied, Loss: lossOf(finding.Brake)}
+			held.Message, held.Hint = describeBrake(held.Loss)
+			return held
 		}
 		return say(KindEmptied, "it has lost its content; the remote keeps the full file", restore+", or publish it with wikisync resolve "+word+" --take local")
 	case decide.Destructive:

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wikisync/wikisync/internal/base/deed"
 	"github.com/wikisync/wikisync/syncer"
 )
 
@@ -13,11 +14,21 @@ func TestAPlanOrAMoveIsOneEvent(t *testing.T) {
 	at := func(seconds float64) time.Time {
 		return time.Unix(1_800_000_000, 0).Add(time.Duration(seconds * float64(time.Second)))
 	}
-	gone := func(path string, seconds float64, remote, message string) syncer.Revision {
-		return syncer.Revision{Path: path, Time: at(seconds), Author: "Ann", Remote: remote, Message: message}
+	// An edit with no deed came through a remote.
+	gone := func(path string, seconds float64, did deed.Deed, plan string) syncer.Revision {
+		edit := syncer.Revision{Path: path, Time: at(seconds), Author: "Ann", Did: did, Plan: plan}
+		if did == "" {
+			edit.Remote, edit.Message = "origin", "Tidy"
+		}
+		return edit
 	}
-	added := func(path string, seconds float64, remote, message string) syncer.Revision {
-		edit := gone(path, seconds, remote, message)
+	removed := func(path string, seconds float64, did deed.Deed, plan string) syncer.Revision {
+		edit := gone(path, seconds, did, plan)
+		edit.Removed = true
+		return edit
+	}
+	added := func(path string, seconds float64, did deed.Deed, plan string) syncer.Revision {
+		edit := gone(path, seconds, did, plan)
 		edit.Version, edit.Added = "1", true
 		return edit
 	}
@@ -32,32 +43,32 @@ func TestAPlanOrAMoveIsOneEvent(t *testing.T) {
 		plans        plans
 		wanted, want string
 	}{
-		"only held": {edits: edits{gone("a", 9, "", ""), gone("b", 1, "origin", "Tidy")}, want: "Ann saved: a(removed); Ann Tidy: b(removed)"},
+		"only held": {edits: edits{removed("a", 9, deed.Saved, ""), removed("b", 1, "", "")}, want: "Ann saved: a(removed); Ann Tidy: b(removed)"},
 		"one held, one not": {
-			edits: edits{gone("b", 10.5, "", "deleted by plan P"), gone("a", 10.2, "", "")}, plans: plans{deletes},
+			edits: edits{gone("b", 10.5, deed.Deleted, "P"), removed("a", 10.2, deed.Saved, "P")}, plans: plans{deletes},
 			want: "Ann deletedOld: a b, wikisync undo P; Ann saved: a(removed)",
 		},
 		"a search for another file":     {plans: plans{deletes}, wanted: "z", want: ""},
 		"a search for one of its files": {plans: plans{{ID: "P", Deleted: []string{"a", "z"}}}, wanted: "Z", want: " deleted: z a, wikisync undo P"},
 		"a teammate's plan": {
-			edits: edits{gone("a", 30, "origin", "Delete"), gone("b", 30, "origin", "Delete")}, plans: plans{deletes}, want: "Ann deletedOld: a b, wikisync undo P",
+			edits: edits{gone("a", 30, "", "P"), gone("b", 30, "", "P")}, plans: plans{deletes}, want: "Ann deletedOld: a b, wikisync undo P",
 		},
 		"undone, and removed again": {
-			edits: edits{gone("a", 40, "origin", "Tidy"), added("a", 20, "", "restore")},
+			edits: edits{removed("a", 40, "", ""), added("a", 20, deed.Restored, "")},
 			plans: plans{{ID: "U", Time: at(20), Revokes: []string{"P"}, Revoked: []string{"a", "b"}}, deletes},
 			want:  "Ann Tidy: a(removed); Ann restored: a; bo deletedOld: a b",
 		},
 		"accepted from a remote": {
-			edits: edits{gone("a", 5, "origin", "Tidy")}, plans: plans{{ID: "A", Time: at(10), By: "accepted from origin", Deleted: []string{"a"}}}, want: "Ann Tidy: a",
+			edits: edits{gone("a", 5, "", "A")}, plans: plans{{ID: "A", Time: at(10), AcceptedFrom: "origin", Deleted: []string{"a"}}}, want: "Ann Tidy: a",
 		},
-		"a confirmed move": {edits: edits{gone("a", 5, "", ""), added("b", 1, "", "")}, plans: plans{moves}, want: "Ann moved: a>b, wikisync undo M"},
+		"a confirmed move": {edits: edits{gone("a", 5, deed.Saved, "M"), added("b", 1, deed.Saved, "M")}, plans: plans{moves}, want: "Ann moved: a>b, wikisync undo M"},
 		"moved back within the second": {
-			edits: edits{gone("b", 10.6, "", "deleted by plan B"), added("a", 10.5, "", "moved here by plan B"), gone("a", 5, "", ""), added("b", 5, "", "")},
+			edits: edits{gone("b", 10.6, deed.Deleted, "B"), added("a", 10.5, deed.Moved, "B"), gone("a", 5, deed.Saved, "M"), added("b", 5, deed.Saved, "M")},
 			plans: plans{moves, {ID: "B", Time: at(10), Deleted: []string{"b"}, Moved: []syncer.Move{{From: "b", To: "a"}}}},
 			want:  "Ann moved: b>a, wikisync undo B; Ann moved: a>b, wikisync undo M",
 		},
 		"a command's move": {
-			edits: edits{gone("a", 10.2, "", "deleted by plan M"), added("b", 10.1, "", "moved here by plan M"), gone("b", 1, "", "")}, plans: plans{moves},
+			edits: edits{gone("a", 10.2, deed.Deleted, "M"), added("b", 10.1, deed.Moved, "M"), removed("b", 1, deed.Saved, "")}, plans: plans{moves},
 			want: "Ann moved: a>b, wikisync undo M; Ann saved: b(removed)",
 		},
 	} {

@@ -3,45 +3,35 @@ package statuspage
 import (
 	"context"
 	"net/http"
-	"regexp"
-	"strconv"
-
-	"github.com/anmitsu/go-shlex"
+	"time"
 
 	"github.com/wikisync/wikisync/internal/base/fault"
 	"github.com/wikisync/wikisync/syncer"
 )
 
-// A report tells these facts of the brake only in its words, so the page offers the very commands that the hint names.
-var (
-	hintedSide     = regexp.MustCompile(`resolve --held --take (local\|remote|local|remote)`)
-	hintedRollback = regexp.MustCompile(`wikisync rollback (.*?) ?--to (\S+) --plan \S+$`)
-	escapedCount   = regexp.MustCompile(`; (\d+) got out`)
-)
-
 // lostSide says where a file that the brake holds has lost its text: local, remote or both.
 func lostSide(a syncer.Attention) string {
-	if found := hintedSide.FindStringSubmatch(a.Hint); found != nil && found[1] != "local|remote" {
-		return found[1]
+	switch {
+	case a.Loss.Here && a.Loss.There:
+		return "both"
+	case a.Loss.There:
+		return string(syncer.SideRemote)
 	}
-	return "both"
+	return string(syncer.SideLocal)
 }
 
 // escaped is the losses that got out before the brake tripped, and the rollback that takes them back. Many go without their paths.
 type escaped struct {
-	Count int      `json:"count"`
-	Paths []string `json:"paths"`
-	Since string   `json:"since"`
+	Count int       `json:"count"`
+	Paths []string  `json:"paths"`
+	Since time.Time `json:"since"`
 }
 
 func escapedOf(a syncer.Attention) *escaped {
-	rollback, count := hintedRollback.FindStringSubmatch(a.Hint), escapedCount.FindStringSubmatch(a.Message)
-	if !a.Brake || rollback == nil || count == nil {
+	if a.Loss.Escaped == 0 {
 		return nil
 	}
-	n, _ := strconv.Atoi(count[1])
-	paths, _ := shlex.Split(rollback[1], true)
-	return &escaped{n, append([]string{}, paths...), rollback[2]}
+	return &escaped{a.Loss.Escaped, a.Loss.RollbackPaths(), a.Loss.Before}
 }
 
 // serveLoss shows what one side of an emptied file has done to the text that both last had.

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wikisync/wikisync/internal/base/deed"
 	"github.com/wikisync/wikisync/syncer"
 )
 
@@ -30,11 +31,11 @@ func TestEditsOfOneCauseAreOneEvent(t *testing.T) {
 	now := time.Now()
 	var got []string
 	for _, e := range search(syncer.History{Edits: []syncer.Revision{
-		{Path: "a", Time: now, Message: "update"}, {Path: "b", Time: now, Message: "update"},
-		{Path: "a", Time: now, Message: "update"},
-		{Path: "c", Time: now.Add(-time.Minute), Message: "update"},
+		{Path: "a", Time: now, Message: "update", Did: deed.Updated}, {Path: "b", Time: now, Message: "update", Did: deed.Updated},
+		{Path: "a", Time: now, Message: "update", Did: deed.Updated},
+		{Path: "c", Time: now.Add(-time.Minute), Message: "update", Did: deed.Updated},
 		{Path: "d", Time: now.Add(-time.Minute), Message: "update", Remote: "origin"},
-		{Path: "e", Time: now.Add(-time.Minute), Message: "resolution"},
+		{Path: "e", Time: now.Add(-time.Minute), Message: "resolution", Did: deed.Settled},
 	}}, "") {
 		got = append(got, fmt.Sprintf("%d %s/%s", e.Total, e.Did, e.Message))
 	}

@@ -3,13 +3,13 @@ package statuspage
 import (
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/deed"
 	"github.com/wikisync/wikisync/internal/base/revision"
 	"github.com/wikisync/wikisync/syncer"
 )
@@ -25,48 +25,17 @@ const (
 type cause struct {
 	Author string `json:"author"`
 	// Did is a key of the page's words, for what wikisync did. Message is somebody's own text.
-	Did     string `json:"did,omitempty"`
-	Message string `json:"message,omitempty"`
-	Remote  string `json:"remote,omitempty"`
-	Waiting bool   `json:"waiting,omitempty"`
-}
-
-// deeds match the messages that wikisync gives its own edits.
-var deeds = []struct {
-	key     string
-	message *regexp.Regexp
-}{
-	{"saved", regexp.MustCompile(`^$`)},
-	{"restored", regexp.MustCompile(`^restore$`)},
-	{"kept", regexp.MustCompile(`^resolution: kept `)},
-	{"settled", regexp.MustCompile(`^(resolution$|resolve )`)},
-	{"created", regexp.MustCompile(`^create$`)},
-	{"updated", regexp.MustCompile(`^(update|edit|add to)$`)},
-	{"deprecated", regexp.MustCompile(`^deprecate$`)},
-	{"ingested", regexp.MustCompile(`^ingest$`)},
-	{"deleted", regexp.MustCompile(`^deleted by plan `)},
-	{"moved", regexp.MustCompile(`^moved here by plan `)},
-	{"relinked", regexp.MustCompile(`^relinked by plan `)},
-	{"rolledBack", regexp.MustCompile(`^rollback plan `)},
-	{"undone", regexp.MustCompile(`^the undo of plan `)},
-	{"merged", regexp.MustCompile(`^merge (with an overwritten edit$|from \S+$)`)},
-	{"tended", regexp.MustCompile(`^(replaced (to|when) |index repair$|log entry$|ignore rule$|(pull|index) from \S+$)`)},
+	Did     deed.Deed `json:"did,omitempty"`
+	Message string    `json:"message,omitempty"`
+	Remote  string    `json:"remote,omitempty"`
+	Waiting bool      `json:"waiting,omitempty"`
 }
 
 func causeOf(edit syncer.Revision) cause {
-	c := cause{Author: edit.Author, Remote: edit.Remote, Waiting: edit.Waiting}
-	if edit.Remote != "" {
+	c := cause{Author: edit.Author, Did: edit.Did, Remote: edit.Remote, Waiting: edit.Waiting}
+	if edit.Remote != "" || edit.Did == deed.Committed {
 		c.Message = edit.Message
-		return c
 	}
-	for _, deed := range deeds {
-		if deed.message.MatchString(edit.Message) {
-			c.Did = deed.key
-			return c
-		}
-	}
-	// A clone's own commit has its subject.
-	c.Did, c.Message = "other", edit.Message
 	return c
 }
 
@@ -96,15 +65,15 @@ type version struct {
 	Removed bool `json:"removed,omitempty"`
 }
 
-func versionOf(e edit) version {
-	return version{Path: e.Path, After: e.Version, Before: revision.Before(e.Version, e.Time), Removed: e.Version == "" && !e.planned && (e.Remote != "" || e.Message == "")}
+func versionOf(e syncer.Revision) version {
+	return version{Path: e.Path, After: e.Version, Before: revision.Before(e.Version, e.Time), Removed: e.Removed}
 }
 
 // eventsOf joins edits, which are newest first. A file that is edited again starts a new event.
-func eventsOf(edits []edit) []event {
+func eventsOf(edits []syncer.Revision) []event {
 	events, has := []event{}, map[string]bool{}
 	for _, e := range edits {
-		why := causeOf(e.Revision)
+		why := causeOf(e)
 		if n := len(events); n == 0 || events[n-1].cause != why || events[n-1].Since.Sub(e.Time) > sameEvent || has[e.Path] {
 			events = append(events, event{cause: why, Time: e.Time})
 			clear(has)
@@ -138,7 +107,7 @@ func search(past syncer.History, wanted string) []event {
 			events = append(events, plan)
 		}
 	}
-	events = append(events, eventsOf(slices.DeleteFunc(edits, func(e edit) bool { return !has(e.Path, e.Author, e.Message) }))...)
+	events = append(events, eventsOf(slices.DeleteFunc(edits, func(e syncer.Revision) bool { return !has(e.Path, e.Author, e.Message) }))...)
 	slices.SortStableFunc(events, func(a, b event) int { return b.Time.Compare(a.Time) })
 	return events
 }

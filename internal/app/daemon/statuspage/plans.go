@@ -63,6 +63,8 @@ type shownPlan struct {
 	deletion.Plan
 	Name    string `json:"name"`
 	Command string `json:"command"`
+	// Causes says, by path, why a rollback leaves a file. Each is a key of the page's words.
+	Causes map[string]string `json:"causes"`
 }
 
 // preview makes a plan, which changes nothing, and keeps it for the routes below.
@@ -85,8 +87,14 @@ func preview(w http.ResponseWriter, r *http.Request, b Bundle, command string, b
 	for i := range plan.Entries {
 		plan.Entries[i].Put = nil
 	}
+	causes := map[string]string{}
+	if plan.Rollback != nil {
+		for _, left := range plan.Rollback.Left {
+			causes[left.Path] = left.Cause()
+		}
+	}
 	name := "wikisync-plan-" + plan.ID + ".json"
-	return reply(w, shownPlan{plan, name, "wikisync apply " + name + " --bundle " + bundlepath.ShellWord(b.runStatus().Path)})
+	return reply(w, shownPlan{plan, name, "wikisync apply " + name + " --bundle " + bundlepath.ShellWord(b.runStatus().Path), causes})
 }
 
 func servePlanState(w http.ResponseWriter, r *http.Request, b Bundle) error {

@@ -30,7 +30,7 @@ const w = wording({
     saved: 'Changed in the local folder', restored: 'Restored', settled: 'Settled', kept: 'Settled: kept the local version, and dropped the remote’s',
     created: 'Created', updated: 'Updated', deprecated: 'Deprecated',
     ingested: 'Took in a source', deleted: 'Deleted by a plan', moved: 'Moved', relinked: 'Links followed a move', rolledBack: 'Rolled back',
-    undone: 'Undid a rollback', merged: 'Merged', tended: 'Kept in step by wikisync', other: 'Changed here',
+    undone: 'Undid a rollback', merged: 'Merged', tended: 'Kept in step by wikisync', committed: 'Changed here',
   },
   /** @type {(remote: string) => string} */
   through: remote => `Came through ${remote}`,
@@ -42,7 +42,7 @@ const w = wording({
     saved: '在本地文件夹中修改', restored: '恢复', settled: '解决冲突', kept: '解决冲突：保留本地版本，放弃远端版本',
     created: '新建', updated: '更新', deprecated: '标记为弃用',
     ingested: '收录来源', deleted: '按计划删除', moved: '移动', relinked: '链接随移动更新', rolledBack: '回滚',
-    undone: '撤销回滚', merged: '合并', tended: '由 wikisync 自动维护', other: '在本地修改',
+    undone: '撤销回滚', merged: '合并', tended: '由 wikisync 自动维护', committed: '在本地修改',
   },
   through: remote => `来自 ${remote}`,
   nobody: '作者不详', waiting: '尚未并入本地', older: '显示更早的变更', none: '没有变更记录。',

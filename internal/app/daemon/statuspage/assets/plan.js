@@ -28,18 +28,20 @@ import {wording} from './words.js';
  * @property {string} [reason]
  * @property {number} total_size
  * @property {Entry[]} entries
+ * @property {Record<string, string>} causes
  * @property {{to: string, authors?: string[], left?: {path: string, why: string}[]}} [rollback]
  *
  * @typedef {{state: 'valid' | 'unchecked' | 'applied' | 'outdated', why?: import('./view.js').Failure}} Standing
  */
 
-/** @type {[RegExp, string][]} */
-const leftInChinese = [
-  [/^the edit clashes/, '这次修改与后来的修改冲突，需要手动处理。'], [/^it was added, and/, '它是新增的，但之后又被修改过，因此不删除。'],
-  [/^it is not settled/, '它还有未同步的修改、冲突或暂缓事项。请先处理，再重新回滚。'], [/^nothing reaches back/, '没有那么早的记录。'],
-  [/^no copy of/, '本地和远端都已没有早先的内容。'], [/^it was moved from/, '它是从别处移来的，且无法移回。'],
-  [/^it was deleted, and/, '它被删除后又重新写入过。'], [/^it seems to have been added/, '它像是新增的，但远端以前可能就有，因此不删除。'],
-];
+/** @type {Record<string, string>} By the causes in deletion/left.go. In English the daemon's own sentence is enough. */
+const leftInChinese = {
+  clashing: '这次修改与后来的修改冲突，需要手动处理。', changed: '它是新增的，但之后又被修改过，因此不删除。', deleted: '它后来已被删除。',
+  unsettled: '它还有未同步的修改、冲突或暂缓事项。请先处理，再重新回滚。', tooOld: '没有那么早的记录。',
+  notKept: '本地和远端都已没有早先的内容。', moved: '它是从别处移来的，且无法移回。', pathTaken: '它原来的路径已被另一个页面占用。',
+  rewritten: '它被删除后又重新写入过。', maybeNotNew: '它像是新增的，但远端以前可能就有，因此不删除。',
+  filtered: '所有远端的过滤规则都排除了它，因此不知道它早先的内容。',
+};
 
 const w = wording({
   preview: 'Preview the plan', download: 'Download the plan', again: 'Check again', notMade: 'No plan was made', nothingFound: 'Nothing fits that, so no plan was made',
@@ -59,7 +61,7 @@ const w = wording({
   keeps: names => `Keeps edits by ${names}`,
   /** @type {(n: number) => string} */
   left: n => `${counted(n, 'file')} would keep an edit that cannot be taken back`,
-  /** @type {(why: string) => string} */
+  /** @type {(cause: string) => string} */
   leftBecause: _ => '',
   states: {
     unchecked: 'It cannot be told now whether this plan still stands',
@@ -76,7 +78,7 @@ const w = wording({
   reverses: names => `撤回 ${names} 的修改`,
   keeps: names => `保留 ${names} 的修改`,
   left: n => `${number(n)} 个文件有无法撤回的修改，将保持原样`,
-  leftBecause: why => leftInChinese.find(([start]) => start.test(why))?.[1] ?? '',
+  leftBecause: cause => leftInChinese[cause] ?? '',
   states: {
     unchecked: '目前无法确认此计划是否仍然有效',
     applied: '该计划已执行。', outdated: '该计划已过时，因此不再显示。请重新预览。',
@@ -180,7 +182,7 @@ export function planSection(bundle, route, request) {
         entries.length > 0 && paged(`plan ${id}`, entries, entry => entry.path, pageSize).draw(entry => drawEntry(id, entry))),
       left.length > 0 && h('div.card.flush.group', null, h('div.head', null, h('h3', null, w.left(left.length))),
         paged(`left ${id}`, left, ({path}) => path, pageSize).draw(({path, why}) =>
-          h('li', {key: path}, h('div.what', null, fileName(path), h('p', null, w.leftBecause(why)), h('p.faint', {lang: 'en'}, why))))));
+          h('li', {key: path}, h('div.what', null, fileName(path), h('p', null, w.leftBecause(shown.causes[path])), h('p.faint', {lang: 'en'}, why))))));
   }
 
   return {
