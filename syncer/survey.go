@@ -66,7 +66,9 @@ type remoteError struct {
 }
 
 func (e remoteError) Error() string { return fmt.Sprintf("remote %s: %v", e.name, e.cause) }
-func (e remoteError) Unwrap() error { return e.cause }
+
+func (e remoteError) RemoteName() string { return e.name }
+func (e remoteError) Unwrap() error      { return e.cause }
 
 // failure returns why the first remote that could not be used could not, or nil.
 func (r *run) failure() error {

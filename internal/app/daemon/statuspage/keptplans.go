@@ -88,7 +88,7 @@ func (k *keptPlans) check(r *http.Request, b Bundle, again bool) (*keptPlan, pla
 	case err != nil && !time.Now().Before(kept.plan.Expires):
 		kept.state = planState{State: planOutdated}
 	case err != nil:
-		kept.state = planState{planUnchecked, syncer.FailureOf(err)}
+		kept.state = planState{planUnchecked, refusalOf(err)}
 	case report.State == syncer.StateSynced:
 		kept.state = planState{State: planApplied}
 	default:

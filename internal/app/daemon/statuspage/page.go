@@ -108,9 +108,14 @@ func (s Site) withBundle(handle func(http.ResponseWriter, *http.Request, Bundle)
 	return func(w http.ResponseWriter, r *http.Request) error {
 		name := r.URL.Query().Get("bundle")
 		for _, b := range s.Bundles() {
-			if b.Name == name {
-				return handle(w, r, s.tracked(r.Context(), b))
+			if b.Name != name {
+				continue
 			}
+			err := handle(w, r, s.tracked(r.Context(), b))
+			if err != nil && b.Status().LastError != nil {
+				w.Header().Set("Wikisync-Troubled", "true") // the page then shows the refusal until the bundle recovers
+			}
+			return err
 		}
 		return fault.New(fault.NotFound, "the daemon has no bundle named %q", name).WithHint("pick one from the list")
 	}
@@ -152,7 +157,7 @@ func refuse(w http.ResponseWriter, status int, err error) {
 	w.WriteHeader(status)
 	_ = reply(w, struct {
 		Error *syncer.Failure `json:"error"`
-	}{syncer.FailureOf(err)})
+	}{refusalOf(err)})
 }
 
 // statusOf never says 401, which is about the page's token and not about a remote's.

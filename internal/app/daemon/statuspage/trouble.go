@@ -1,8 +1,10 @@
 package statuspage
 
 import (
+	"errors"
 	"slices"
 
+	"github.com/wikisync/wikisync/internal/base/fault"
 	"github.com/wikisync/wikisync/syncer"
 )
 
@@ -31,6 +33,16 @@ func shownFailure(why *syncer.Failure, paused *syncer.Pause) *syncer.Failure {
 		return &syncer.Failure{Code: why.Code, Message: why.Message}
 	}
 	return &syncer.Failure{Code: "folder", Message: why.Message, Hint: why.Hint}
+}
+
+// refusalOf tells a remote that is not there from a file or an edit that is not, since the engine gives both one code.
+func refusalOf(err error) *syncer.Failure {
+	why := syncer.FailureOf(err)
+	var ofRemote interface{ RemoteName() string }
+	if fault.Is(err, fault.NotFound) && errors.As(err, &ofRemote) {
+		why.Code = "no-remote"
+	}
+	return why
 }
 
 // whyNotSynced keeps a run that could move nothing from reading as one that had nothing to move.

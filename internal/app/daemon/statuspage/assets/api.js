@@ -46,7 +46,7 @@ async function send(route, query, {as = 'json', bearer = token.get(), ...options
     if (response.ok) return content;
   } catch { /* no reply, or not the daemon's */ }
   if (!content?.error?.code) throw {code: 'offline', message: response && !response.ok ? `HTTP ${response.status} came from something in front of the daemon` : ''};
-  if (response.status !== 401) throw {...content.error, bundle: query.bundle};
+  if (response.status !== 401) throw {...content.error, bundle: query.bundle, troubled: response.headers.has('Wikisync-Troubled')};
   if (route !== 'session') {
     if (bearer === token.get()) token.set('');
     session.ended ||= !signedIn();

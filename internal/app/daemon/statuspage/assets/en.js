@@ -88,7 +88,10 @@ export default {
   },
 
   // troubles are why a run failed, and failures why a request did, where that differs.
-  failures: {'offline': 'The daemon does not answer', 'not-found': 'That is no longer there', 'refused': 'That cannot be done', 'error': 'That did not work'},
+  failures: {
+    'offline': 'The daemon does not answer', 'not-found': 'That is no longer there', 'no-remote': 'The remote was not found',
+    'refused': 'That cannot be done', 'error': 'That did not work',
+  },
   troubles: {
     'unreachable': 'The remote cannot be reached', 'timeout': 'The remote took too long',
     'auth': 'The remote refused the credentials', 'quota': 'Feishu’s quota is used up', 'disk-full': 'The disk is full',

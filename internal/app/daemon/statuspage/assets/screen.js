@@ -16,7 +16,7 @@ export const isBusy = id => busy.has(id);
 // text, why (a failure) and tone are drawn; holds asks the daemon, and ends the notice by false; lasts keeps it from fading.
 // With a bundle, it is not shown over another.
 export function tell(notice) {
-  screen.notice = notice && {...notice, fades: Date.now() + noticeLife};
+  screen.notice = notice && {...notice, fades: performance.now() + noticeLife};
   screen.redraw();
 }
 
@@ -24,14 +24,14 @@ export function tell(notice) {
 export async function checkNotice() {
   const {notice} = screen;
   if (!notice) return;
-  if (notice.lasts?.()) notice.fades = Date.now() + noticeLife;
+  if (notice.lasts?.()) notice.fades = performance.now() + noticeLife;
   const holds = await notice.holds?.().catch(() => false) ?? true;
-  if (screen.notice === notice && (!holds || Date.now() > notice.fades)) screen.notice = null;
+  if (screen.notice === notice && (!holds || performance.now() > notice.fades)) screen.notice = null;
 }
 
 // tellFailure shows why a request failed, until the daemon answers again or the bundle recovers. Failing that, it fades.
 export function tellFailure(failure, text) {
-  let troubled = failure.code === 'offline';
+  let troubled = failure.code === 'offline' || Boolean(failure.troubled);
   tell({
     text, why: () => failure, tone: () => 'failed', lasts: () => troubled, refusal: true,
     async holds() {

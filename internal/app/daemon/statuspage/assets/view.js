@@ -9,7 +9,7 @@
  * @property {() => unknown} draw Elements, or nothing until a load has succeeded.
  * @property {boolean} [still] Leaves out the load every 1.5 seconds.
  *
- * @typedef {{code: string, message?: string, hint?: string, bundle?: string}} Failure What api.js throws.
+ * @typedef {{code: string, message?: string, hint?: string, bundle?: string, troubled?: boolean}} Failure What api.js throws.
  */
 
 export {};

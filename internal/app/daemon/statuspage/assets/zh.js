@@ -85,7 +85,7 @@ export default {
     carry: '合并到最终内容', forget: '丢弃',
   },
 
-  failures: {'offline': '守护进程没有响应', 'not-found': '该项已不存在', 'refused': '无法执行', 'error': '操作未成功'},
+  failures: {'offline': '守护进程没有响应', 'not-found': '该项已不存在', 'no-remote': '找不到远端', 'refused': '无法执行', 'error': '操作未成功'},
   troubles: {
     'unreachable': '无法连接远端', 'timeout': '远端响应超时',
     'auth': '远端拒绝了凭据', 'quota': '飞书调用额度已用完', 'disk-full': '磁盘已满',
