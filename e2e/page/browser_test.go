@@ -213,6 +213,9 @@ func (p *tab) reportComplaints() {
 // pollSooner shortens the page's wait between polls, and that before it says that a view is slow.
 const pollSooner = "{ const later = setTimeout; window.setTimeout = (work, ms) => later(work, ['poll', 'saySlow'].includes(work.name) ? 250 : ms) }"
 
+// stopClock keeps a notice from fading until a test sets window.clock, so that none is missed or goes by luck.
+const stopClock = "window.clock = 0; performance.now = () => clock"
+
 // attach opens a tab in p's window, and makes p stand for it.
 func (p *tab) attach() (target string) {
 	var made struct{ TargetID, SessionID string }
@@ -222,7 +225,7 @@ func (p *tab) attach() (target string) {
 	for _, domain := range []string{"Runtime", "Log", "Page"} {
 		p.do(domain+".enable", args{})
 	}
-	p.do("Page.addScriptToEvaluateOnNewDocument", args{"source": pollSooner})
+	p.do("Page.addScriptToEvaluateOnNewDocument", args{"source": pollSooner + stopClock})
 	p.do("Emulation.setFocusEmulationEnabled", args{"enabled": true})
 	return made.TargetID
 }
@@ -257,6 +260,7 @@ func (p *tab) resize(width, height int) {
 		scale = 1.5
 	}
 	p.do("Emulation.setDeviceMetricsOverride", args{"width": width, "height": height, "deviceScaleFactor": scale, "mobile": false})
+	p.until("innerWidth === %s && innerHeight === %s", width, height)
 }
 
 // eval returns an expression's value as a string, or why it has none. Each %s in it is a quoted value.
@@ -301,16 +305,38 @@ func (p *tab) lacks(texts ...string) {
 	p.until("!%s.some(text => document.body.innerText.includes(text))", texts)
 }
 
+// aim finds a control and returns its middle. The page may redraw before the mouse is down, so the
+// next click is stopped unless it lands on that control, and window.landed says whether it counted.
+const aim = `(label => {
+	const target = [...document.querySelectorAll('a:not(.brand), button:not([aria-disabled]), label, summary')].find(e => (e.ariaLabel ?? e.innerText).startsWith(label));
+	if (!target) return 'no such control';
+	window.aiming?.abort();
+	[window.aiming, window.landed] = [new AbortController(), false];
+	addEventListener('click', event => {
+		window.landed = target.contains(event.target) && !target.ariaDisabled && !event.defaultPrevented;
+		if (!landed) event.preventDefault(), event.stopPropagation();
+	}, {capture: true, once: true, signal: aiming.signal});
+	target.scrollIntoView({block: 'center'});
+	const {x, y, width, height} = target.getBoundingClientRect();
+	return [x + width / 2, y + height / 2].join(' ');
+})(%s)`
+
 // click presses the mouse on the first idle control whose label starts with label.
 func (p *tab) click(label string) {
 	p.t.Helper()
-	const find = "[...document.querySelectorAll('a:not(.brand), button:not([aria-disabled]), label, summary')].find(e => (e.ariaLabel ?? e.innerText).startsWith(%s))"
-	p.until("(window.target = "+find+") !== undefined", label)
-	var x, y float64
-	_, err := fmt.Sscan(p.eval("(target.scrollIntoView({block: 'center'}), (r => `${r.x + r.width / 2} ${r.y + r.height / 2}`)(target.getBoundingClientRect()))"), &x, &y)
-	testkit.Must(p.t, err)
-	for _, kind := range []string{"mousePressed", "mouseReleased"} {
-		p.do("Input.dispatchMouseEvent", args{"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1})
+	where := ""
+	if !testkit.Poll(patience, func() bool {
+		var x, y float64
+		where = p.eval(aim, label)
+		if _, err := fmt.Sscan(where, &x, &y); err != nil {
+			return false
+		}
+		for _, kind := range []string{"mousePressed", "mouseReleased"} {
+			p.do("Input.dispatchMouseEvent", args{"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1})
+		}
+		return p.eval("landed") == "true"
+	}) {
+		p.t.Fatalf("no click reached %q (%s); the page says:\n%s", label, where, p.eval("document.body.innerText"))
 	}
 }
 

@@ -50,8 +50,8 @@ func TestABridgeIsSettledWithTheRemoteInDispute(t *testing.T) {
 	p.open(w.link + "&bundle=wiki")
 	p.sees("Missing on the remote")
 	p.click("Restore: b.md")
-	p.sees("Restored b.md.")
-	p.lacks("Missing on the remote") // the next button moves as that row goes
+	p.says("Restored b.md.", published)
+	p.lacks("Missing on the remote")
 	equal(t, "the restored file on Drive", drive.Files()["b.md"], "kept\n")
 	p.click("Compare and settle")
 	p.sees("Remote (drive)", "from Git", "from Drive")

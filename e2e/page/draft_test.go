@@ -70,6 +70,7 @@ func TestTypedTextFollowsItsConflictAndNoOther(t *testing.T) {
 	p.write("result", "\nTyped.\n")
 	longer := strings.Replace(rest, "middle.\n", "middle.\n\nA teammate's paragraph.\n", 1)
 	w.publish(files{"a.md": "theirs again\n" + longer})
+	w.sync()
 	p.click("Save and sync")
 	p.sees("nothing was saved", "merged into your text")
 	p.look("carried.en")
@@ -92,7 +93,9 @@ func TestARestartIsExplainedAndLosesNoText(t *testing.T) {
 	w.stop()
 	p.click("Save and sync")
 	p.sees("Not connected", "did not answer your last Save")
-	p.eval("Object.defineProperty(document, 'hidden', {value: true, configurable: true})") // so that the Save is the first to find out
+	// The Save must be the first to find out. Once a poll has seen the tab hidden, none is under way.
+	p.eval("Object.defineProperty(document, 'hidden', {get: () => window.resting = true, configurable: true})")
+	p.until("window.resting && !document.querySelector('button[aria-disabled]')")
 	restart()
 	p.click("Save and sync")
 	p.sees("The daemon was restarted", "What you last asked for was not done.", "The text that you typed is kept.")

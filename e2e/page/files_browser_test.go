@@ -57,7 +57,7 @@ func TestOneAccidentAmongManyDeletions(t *testing.T) {
 	p.sees("21–40 of 500", "old/021.md")
 	p.search("KEEP")
 	p.click("Restore the 1 found")
-	p.sees("Restored old/250 <b>keep.md.", "499 missing files are held")
+	p.sees("Restored old/250 <b>keep.md.", published, "499 missing files are held")
 	w.agreesOn("old/250 <b>keep.md", "keep\n")
 
 	p.click("Plan a deletion")
@@ -125,7 +125,7 @@ func eventsAreUnderstood(t *testing.T, language int) {
 	p.sees(say("Restore now", "立即恢复"))
 	p.look("versions." + s.language)
 	p.click(say("Restore now", "立即恢复"))
-	p.sees(say("Saved and published.", "已保存并发布。"))
+	p.sees(say(published, "已保存并发布。"))
 	w.agreesOn(s.page, s.base)
 	p.click(say("All changes", "全部变更"))
 	p.until("[...document.querySelectorAll('.items .what p')].map(e => e.innerText)[0] === %s", say("Restored", "恢复"))
@@ -143,7 +143,7 @@ func eventsAreUnderstood(t *testing.T, language int) {
 	equal(t, "a loss before it is confirmed", w.published("guides/tea.md"), pages["guides/tea.md"])
 	p.look("question." + s.language)
 	p.click(say("Yes, the loss", "确定"))
-	p.sees(say("The local side of 2 files stands.", "已采用本地版本"))
+	p.sees(say("The local side of 2 files stands.", "已采用本地版本"), say(published, "已保存并发布。"))
 	w.agreesOn("guides/tea.md", "TODO\n")
 
 	p.click(say("Plan a deletion", "制定删除计划"))

@@ -43,8 +43,10 @@ func TestActionsAreSavedWhileTheGitServerHangs(t *testing.T) {
 		t.Errorf("the plan: %s", reply)
 	}
 	act("/page/restore?bundle=wiki", `{"holds": [{"path": "b.md", "kind": "missing-local", "remote": "origin"}]}`)
-	shownNow := w.detail()
-	equal(t, "the bundle", fmt.Sprint(shownNow.State, shownNow.Kinds, shownNow.Unsent.Paths), "pendingmap[] [a.md b.md]")
+	becomes(t, "the bundle", func() string {
+		now := w.detail()
+		return fmt.Sprint(now.State, now.Kinds, now.Unsent.Paths)
+	}, "pendingmap[] [a.md b.md]")
 	status, _ := w.ask("GET /page/conflict"+conflict, "")
 	equal(t, "a conflict that is settled, without waiting for the remote", status, http.StatusNotFound)
 	equal(t, "the settled file", clitest.Read(t, w.dir, "a.md"), "both\n")

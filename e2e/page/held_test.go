@@ -171,9 +171,10 @@ func TestRestoreActsOnExactlyWhatItNames(t *testing.T) {
 
 	testkit.Must(t, os.Rename(w.bare, w.bare+".away"))
 	w.settleHolds("restore", "waiting", shown["emptied"].holds()...)
-	if groups, line := w.held(); len(groups["emptied"].Items) > 0 || len(groups["missing"].Items) != 1 {
-		t.Errorf("while the remote is away: %s", line)
-	}
+	becomes(t, "the emptied and the missing files while the remote is away", func() [2]int {
+		groups, _ := w.held()
+		return [2]int{len(groups["emptied"].Items), len(groups["missing"].Items)}
+	}, [2]int{0, 1})
 	equal(t, "the emptied file", clitest.Read(t, w.dir, "emptied.md"), pages["emptied.md"])
 }
 

@@ -45,7 +45,8 @@ const (
 	// onRequest are settings under which only the start and a request cause a run.
 	onRequest = "schedule = '@every 24h'\nwatch = false\n"
 	anyPort   = "listen = '127.0.0.1:0'\n"
-	settled   = "Settled. Saved and published."
+	published = "Saved and published."
+	settled   = "Settled. " + published
 )
 
 type files map[string]string
@@ -55,6 +56,17 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 	if got != want {
 		t.Errorf("%s: got %.300q, want %.300q", what, fmt.Sprint(got), fmt.Sprint(want))
 	}
+}
+
+// becomes is equal for what the daemon finds by a look that it may cut short or put off.
+func becomes[T comparable](t *testing.T, what string, read func() T, want T) {
+	t.Helper()
+	var got T
+	testkit.Poll(patience, func() bool {
+		got = read()
+		return got == want
+	})
+	equal(t, what, got, want)
 }
 
 // host is a machine whose daemon serves the page.

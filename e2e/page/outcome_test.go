@@ -64,7 +64,7 @@ func TestWhatIsSettledDuringAnOutageWaitsAndIsThenPublished(t *testing.T) {
 	w.Run("resolve", "b.md", "--take", "local", "--bundle", "wiki")
 	const rows = "[...document.querySelectorAll(%s)].map(e => e.innerText.replace(/\\s+/g, ' ')).join() === %s"
 	p.until(rows, ".outgoing li", "a.md Waiting to publish,b.md Waiting to publish")
-	equal(t, "the conflicts that are left", w.detail().Kinds["conflict"], 1)
+	becomes(t, "the conflicts that are left", func() int { return w.detail().Kinds["conflict"] }, 1)
 	p.look("outage.en")
 
 	testkit.Must(t, os.Rename(w.bare+".away", w.bare))
@@ -78,7 +78,7 @@ func TestWhatIsSettledDuringAnOutageWaitsAndIsThenPublished(t *testing.T) {
 	w.sync()
 	p.open(w.origin + "/#bundle=wiki&view=rollback&to=2020-01-01T00:00:00Z")
 	p.click("Preview the plan")
-	p.until("document.querySelector('.toast.failed') !== null")
+	p.says("No plan was made", "no Git repository")
 	testkit.Must(t, os.Rename(w.bare+".away", w.bare))
 	w.sync()
 	p.until("document.querySelector('.toast') === null")

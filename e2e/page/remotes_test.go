@@ -20,6 +20,12 @@ import (
 	"github.com/wikisync/wikisync/internal/testkit/gittest"
 )
 
+// standing is the bundle's state, the code of its error, and what waits to be published.
+func (w wiki) standing() string {
+	shown := w.detail()
+	return fmt.Sprint(shown.State, " ", shown.LastError.Code, " ", shown.Unsent.Paths)
+}
+
 func TestEachFailureOfAGitServerIsNamedAndClears(t *testing.T) {
 	inTurn(t)
 	w, server := newHost(t).wikiOverHTTP(files{"a.md": "first\n"})
@@ -29,15 +35,13 @@ func TestEachFailureOfAGitServerIsNamedAndClears(t *testing.T) {
 	for status, code := range map[int]string{401: "auth", 403: "auth", 404: "not-found", 500: "unreachable", 503: "unreachable"} {
 		server.Intercept(gittest.Status(status))
 		last = w.sync()
-		shown := w.detail()
-		equal(t, fmt.Sprint("HTTP ", status), fmt.Sprint(last.Result, " ", last.Why.Code, " ", shown.State, " ", shown.LastError.Code, " ", shown.Unsent.Paths),
-			fmt.Sprint("waiting ", code, " failed ", code, " [a.md]"))
+		equal(t, fmt.Sprint("the outcome of HTTP ", status), last.Result+" "+last.Why.Code, "waiting "+code)
+		becomes(t, fmt.Sprint("the bundle after HTTP ", status), w.standing, "failed "+code+" [a.md]")
 	}
 	server.Intercept(nil)
 	w.sync()
 	equal(t, "the earlier outcome", w.outcomeOf(last).Result, "published")
-	shown := w.detail()
-	equal(t, "the bundle", fmt.Sprint(shown.State, shown.LastError, shown.Unsent.Paths), "synced{  } []")
+	equal(t, "the bundle", w.standing(), "synced  []")
 	w.agreesOn("a.md", "second\n")
 }
 
@@ -59,9 +63,8 @@ func TestABridgeTellsOfFeishusCallsAndOfItsQuota(t *testing.T) {
 	refused := w.sync()
 	equal(t, "the outcome", refused.Result+" "+refused.Why.Code, "waiting quota")
 	equal(t, "the remote is named", strings.Contains(refused.Why.Message, "drive"), true)
-	shown = w.detail()
-	equal(t, "the bundle", fmt.Sprint(shown.State, " ", shown.LastError.Code, " ", shown.Unsent.Paths), "failed quota [a.md]")
-	equal(t, "the calls, with those refused", shown.Calls, drive.Calls())
+	becomes(t, "the bundle", w.standing, "failed quota [a.md]")
+	becomes(t, "the calls that are not counted, with those refused", func() int { return drive.Calls() - w.detail().Calls }, 0)
 	w.agreesOn("a.md", "third\n")
 	equal(t, "the file on Drive", drive.Files()["a.md"], "second\n")
 }

@@ -14,12 +14,12 @@ func TestEachNodeSaysItsRoleAndWhenEtcdIsOutOfReach(t *testing.T) {
 	useBrowser(t)
 	t.Parallel() // it mostly waits for etcd
 	link, drive := etcdtest.Start(t, 1).Link(), drivetest.New(t, drivetest.Options{SkipSeconds: true})
-	node := func(name string) string {
-		return onRequest + anyPort + fmt.Sprintf("[cluster]\netcd = [%q]\nname = %q\nlease = '5s'\n", link.URLs[0], name)
+	node := func(name, lease string) string {
+		return onRequest + anyPort + fmt.Sprintf("[cluster]\netcd = [%q]\nname = %q\nlease = %q\n", link.URLs[0], name, lease)
 	}
 	p, first := newTab(t, "en"), newHost(t, drive.Env()...).wiki("wiki", files{"a.md": "first\n"})
 	first.bridge(drive)
-	first.start(node("north"))
+	first.start(node("north", "10m")) // no stall may cost it the bridge
 	first.getLink()
 	p.open(first.link + "&bundle=wiki")
 	p.until("/This node\\s+Active\\s+Bridged by\\s+north/.test(document.body.innerText)")
@@ -27,7 +27,7 @@ func TestEachNodeSaysItsRoleAndWhenEtcdIsOutOfReach(t *testing.T) {
 	second := newHost(t, drive.Env()...)
 	second.register("wiki", first.bare)
 	second.bundles[0] += fmt.Sprintf("[[bundle.remote]]\nname = 'drive'\nurl = %q\n", drive.Remote())
-	second.start(node("south"))
+	second.start(node("south", "5s"))
 	second.getLink()
 	p.open(second.link)
 	p.sees("Standby; north bridges")

@@ -63,7 +63,7 @@ func markupStaysText(t *testing.T, p *tab, w wiki) {
 		equal(t, "elements made from text", p.eval("document.querySelectorAll('main :is(img, script, b, i)').length"), "0")
 	}
 	p.sees(markupName)
-	p.eval("document.querySelector('summary').click()")
+	p.until("(document.querySelector('summary').click(), true)")
 	p.sees(`a\u202egnp.md`)
 	madeNothing()
 	p.compare(markupName)

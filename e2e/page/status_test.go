@@ -28,6 +28,8 @@ func TestThePageFollowsTheDaemon(t *testing.T) {
 	p.press("Enter")
 	p.sees("wiki: synced 1 change.")
 	w.agreesOn("b.md", "second\n")
+	p.eval("clock += 9000")
+	p.lacks("synced 1 change")
 
 	// Nothing is pressed from here on, and the focus stays where it was.
 	testkit.Must(t, os.Rename(w.bare, w.bare+".away"))
@@ -43,7 +45,9 @@ func TestThePageFollowsTheDaemon(t *testing.T) {
 	p.sees("Not connected", "may be out of date")
 	w.serve(strings.Replace(settings, "127.0.0.1:0", strings.TrimPrefix(w.origin, "http://"), 1))
 	p.sees("Live")
+	p.eval("window.old = true")
 	p.do("Page.reload", args{})
+	p.until("!window.old")
 	p.sees("Your bundle is in sync")
 }
 
