@@ -182,7 +182,7 @@ export function planSection(bundle, route, request) {
         entries.length > 0 && paged(`plan ${id}`, entries, entry => entry.path, pageSize).draw(entry => drawEntry(id, entry))),
       left.length > 0 && h('div.card.flush.group', null, h('div.head', null, h('h3', null, w.left(left.length))),
         paged(`left ${id}`, left, ({path}) => path, pageSize).draw(({path, why}) =>
-          h('li', {key: path}, h('div.what', null, fileName(path), h('p', null, w.leftBecause(shown.causes[path])), h('p.faint', {lang: 'en'}, why))))));
+          h('li', {key: path}, h('div.what', null, fileName(path), h('p', null, w.leftBecause(shown.causes[path] ?? '')), h('p.faint', {lang: 'en'}, why))))));
   }
 
   return {
