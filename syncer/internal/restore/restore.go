@@ -125,6 +125,10 @@ func (s *Stage) endHolds(on remote.Surveyed, paths []string) error {
 			}
 			on.Overrule(v)
 		case keepsLocal:
+			// An emptied copy is not what is wanted back.
+			if content, kept := on.StoredBase(path); kept && s.remotes.LostItsContent(path) && s.install.Changes[""][path] == "" {
+				versions, size = append(versions, ledger.Version{Path: path, Mode: v.Base.File.Mode, Content: content}), size+len(content)
+			}
 			// With no base the folder's copy is new, and the next run publishes it.
 			on.DropBase(path, "gone from "+on.Name)
 			s.remotes.Approve(path, v.Local.Hash)
