@@ -43,6 +43,9 @@ func (r *run) undo(id string, pulled bool) error {
 	if err := r.finishRollback(); err != nil {
 		return err
 	}
+	if err := r.planner().ReadLists(id); err != nil {
+		return err
+	}
 	if deletion.IsID(id) && r.tombstones.RollbackOf(id).ID != "" {
 		if !pulled && r.remotes.Synced(deletion.RollbackListPath(id)) {
 			return plans.ErrNoRecord

@@ -89,3 +89,16 @@ func (s Stage) Applied(id string) (deletion.Record, error) {
 	record, err := s.Tombstones.Load(path)
 	return record, wording.AsFault(path, err)
 }
+
+// ReadLists fails if a list beside that record is there and cannot be used. The plan would pass for a plain deletion.
+func (s Stage) ReadLists(id string) error {
+	for _, path := range []string{deletion.MoveListPath(id), deletion.RollbackListPath(id)} {
+		if !deletion.IsID(id) || !s.Tree.Look(path).Exists() {
+			continue
+		}
+		if _, err := s.Tombstones.Load(path); err != nil {
+			return wording.AsFault(path, err)
+		}
+	}
+	return nil
+}
