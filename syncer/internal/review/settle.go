@@ -245,7 +245,9 @@ func (s *Stage) noteMain(v *verdict, history []backends.File) error {
 // confirm finds out whether a push that got no answer has landed.
 func (s *Stage) confirm(path string, row rows.Proposal, main rows.Text, history []backends.File) (rows.Proposal, error) {
 	sending, change := *row.Sending, s.branch.Changes[path]
-	found, err := s.findRevision(slices.Concat(history, change.OnBranch), func(text rows.Text) bool { return text.Hash == sending.As })
+	// A merge of main has brought the text that the branch starts from, so that one proves nothing.
+	onBranch := slices.DeleteFunc(slices.Clone(change.OnBranch), func(file backends.File) bool { return file.Rev == revOf(change.Fork) })
+	found, err := s.findRevision(slices.Concat(history, onBranch), func(text rows.Text) bool { return text.Hash == sending.As })
 	if err != nil {
 		return row, err
 	}
