@@ -11,11 +11,11 @@ import (
 // Rules is a stack of ignore files. It is immutable, so goroutines may share
 // it. The zero value ignores nothing.
 type Rules struct {
-	weaker   *Rules
-	prefix   string // the file's folder with a final slash, or "" at the root
-	below    string // for a file above the root, the way from there to the root, with a final slash
-	folds    bool   // case is ignored, here and in the files added later
-	patterns []Glob
+	weaker *Rules
+	prefix string // the file's folder with a final slash, or "" at the root
+	below  string // for a file above the root, the way from there to the root, with a final slash
+	folds  bool   // case is ignored, here and in the files added later
+	sieves []sieve
 }
 
 // FoldingCase returns r, but with the files that are added to it matched as under core.ignoreCase.
@@ -44,7 +44,7 @@ func (r *Rules) with(dir, below string, file []byte) *Rules {
 	if len(patterns) == 0 {
 		return r
 	}
-	return &Rules{weaker: r, prefix: bundlepath.Join(dir, ""), below: bundlepath.Join(below, ""), folds: r.folds, patterns: patterns}
+	return &Rules{weaker: r, prefix: bundlepath.Join(dir, ""), below: bundlepath.Join(below, ""), folds: r.folds, sieves: sievesOf(patterns)}
 }
 
 // Ignores judges this path alone. Whatever lies beneath an ignored folder is
@@ -60,9 +60,9 @@ func (r *Rules) Ignores(path string, isDir bool) bool {
 			continue
 		}
 		name := bundlepath.Base(subject)
-		relative, bytes, first, last := r.below+relative, bytesOf(name), name[0], name[len(name)-1]
-		for i := len(r.patterns) - 1; i >= 0; i-- { // the last pattern wins
-			if g := &r.patterns[i]; g.bytes&^bytes == 0 && (g.first == 0 || g.first == first) && (g.last == 0 || g.last == last) && g.Matches(relative, isDir) {
+		relative = r.below + relative
+		for i := len(r.sieves) - 1; i >= 0; i-- {
+			if g := r.sieves[i].lastMatch(relative, name, isDir); g != nil {
 				return !g.negated
 			}
 		}

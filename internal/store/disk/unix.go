@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -45,6 +46,8 @@ func (d rooted) List(dir string) ([]Info, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Files that were made in order lie in order in the kernel's memory, and the scan needs them sorted anyway.
+	slices.Sort(names)
 	fd := int(folder.Fd())
 	infos := make([]Info, 0, len(names))
 	for _, name := range names {

@@ -28,11 +28,11 @@ func (f *Folder) Look(path string) *Entry {
 	}
 	entry := f.entryFor(path, name, info)
 	entry.Ignored = f.Ignores(path)
-	return entry
+	return &entry
 }
 
-func (f *Folder) entryFor(path, name string, info disk.Info) *Entry {
-	entry := &Entry{Path: path, name: name, Stamp: info.Stamp}
+func (f *Folder) entryFor(path, name string, info disk.Info) Entry {
+	entry := Entry{Path: path, name: name, Stamp: info.Stamp}
 	switch {
 	case info.Err != nil:
 		entry.Problem = Trouble(path, "read", info.Err)

@@ -128,7 +128,9 @@ func (f *Folder) list(dir *visit) (result listed) {
 		path := bundlepath.Join(dir.path, name)
 		result.entries = append(result.entries, &Entry{Path: path, Problem: inTheCloud(path), Ignored: ignores(rules, path, false)})
 	}
-	for _, info := range infos {
+	// One block keeps the entries together, for the passes over them in order.
+	block := make([]Entry, len(infos))
+	for i, info := range infos {
 		if bundlepath.Reserved(info.Name) {
 			continue
 		}
@@ -137,7 +139,8 @@ func (f *Folder) list(dir *visit) (result listed) {
 		if len(odd) > 0 || dir.name != dir.path {
 			path = bundlepath.Join(dir.path, bundlepath.Normal(info.Name))
 		}
-		entry := f.entryFor(path, name, info)
+		entry := &block[i]
+		*entry = f.entryFor(path, name, info)
 		entry.Ignored = ignores(rules, path, info.Kind == disk.Dir)
 		switch {
 		case info.Name == ignoreFile && rulesErr != nil:

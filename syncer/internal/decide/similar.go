@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
@@ -96,11 +97,11 @@ type Text struct {
 	title string
 }
 
-var titleLine = regexp.MustCompile(`(?m)^(?:# |title *[:=]).*\S`)
+var titleLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(?:# |title *[:=]).*\S`) })
 
 // TextOf reads a file.
 func TextOf(path string, content []byte) Text {
-	return Text{path, PhrasesOf(content), string(titleLine.Find(content[:min(len(content), maxTitleDepth)]))}
+	return Text{path, PhrasesOf(content), string(titleLine().Find(content[:min(len(content), maxTitleDepth)]))}
 }
 
 // isSibling reports whether a short page has another name and another title. What it shares with before is then likely a form that both fill in.

@@ -3,10 +3,13 @@ package decide
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // word matches one Han or kana character, since those scripts have no spaces, or a run of other letters and digits.
-var word = regexp.MustCompile(`[\p{Han}\p{Hiragana}\p{Katakana}]|(?:[^\P{L}\p{Han}\p{Hiragana}\p{Katakana}]|\p{N})+`)
+var word = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[\p{Han}\p{Hiragana}\p{Katakana}]|(?:[^\P{L}\p{Han}\p{Hiragana}\p{Katakana}]|\p{N})+`)
+})
 
 // ShowsTrace reports whether text has gained, since base, more than half of the wording that changed adds,
 // or a third of it in whole lines. The lines that any two new pages share, as in frontmatter, make the second test too weak for those.
@@ -34,7 +37,7 @@ func pairsOf(text string) map[[2]string]int {
 	pairs := map[[2]string]int{}
 	for line := range strings.Lines(strings.ToLower(text)) {
 		previous := ""
-		for _, next := range word.FindAllString(line, -1) {
+		for _, next := range word().FindAllString(line, -1) {
 			pairs[[2]string{previous, next}]++
 			previous = next
 		}

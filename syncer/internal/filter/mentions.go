@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -24,11 +25,11 @@ import (
 const maxName = 255
 
 var (
-	definition = regexp.MustCompile(`(?m)^[ \t>]*(\[[^\[\]]+\]):[ \t]*(?:\r?\n)?.*$`)
-	extension  = regexp.MustCompile(`\.[A-Za-z0-9]+`)
-	pathLike   = regexp.MustCompile(`[\pL\pN_.-]*[./][\pL\pN_./-]*`)
-	planID     = regexp.MustCompile(`\d{8}-\d{6}-[0-9a-f]{10}`)
-	address    = regexp.MustCompile(`[a-z]+://[^\s)>]*`)
+	definition = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[ \t>]*(\[[^\[\]]+\]):[ \t]*(?:\r?\n)?.*$`) })
+	extension  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\.[A-Za-z0-9]+`) })
+	pathLike   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\pN_.-]*[./][\pL\pN_./-]*`) })
+	planID     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d{8}-\d{6}-[0-9a-f]{10}`) })
+	address    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[a-z]+://[^\s)>]*`) })
 )
 
 // Lens shows text as one remote may see it, during one pass.
@@ -48,7 +49,7 @@ func (l Lens) Mentions(dir, text string) bool {
 		return false
 	}
 	// What is said of a plan, such as its reason, may be about any of its pages.
-	for _, id := range planID.FindAllString(text, -1) {
+	for _, id := range planID().FindAllString(text, -1) {
 		record, _ := l.Records.Load(deletion.RecordPath(id)) // one that cannot be read names nothing
 		if slices.ContainsFunc(record.Deletes, func(file deletion.File) bool { return !remote.IsListingName(file.Path) && l.Remote.Hides(file.Path) }) {
 			return true
@@ -69,7 +70,7 @@ func (l Lens) Mentions(dir, text string) bool {
 func (l Lens) mentionsIn(file string, content []byte) func(text string) bool {
 	var labels []string
 	dir := bundlepath.Dir(file)
-	for _, match := range definition.FindAllSubmatch(content, -1) {
+	for _, match := range definition().FindAllSubmatch(content, -1) {
 		if l.Mentions(dir, string(match[0])) {
 			labels = append(labels, strings.ToLower(unwrap(string(match[1]))))
 		}
@@ -112,19 +113,19 @@ func (l Lens) filesAt(at string) []string {
 
 // namesPath looks for the names of known files, which may hold spaces, and then for other words that are paths.
 func (l Lens) namesPath(dir, text string) bool {
-	text = okf.Unescape(address.ReplaceAllString(text, ""))
+	text = okf.Unescape(address().ReplaceAllString(text, ""))
 	if decoded, err := url.PathUnescape(text); err == nil {
 		text = decoded
 	}
 	text = bundlepath.Normal(text)
 	known := map[int]bool{}
-	for _, at := range extension.FindAllStringIndex(text, -1) {
+	for _, at := range extension().FindAllStringIndex(text, -1) {
 		files := l.filesNamedAtEnd(dir, text[:at[1]])
 		if known[at[1]] = len(files) > 0; known[at[1]] && !slices.ContainsFunc(files, func(file string) bool { return !l.Remote.Hides(file) }) {
 			return true
 		}
 	}
-	for _, at := range pathLike.FindAllStringIndex(text, -1) {
+	for _, at := range pathLike().FindAllStringIndex(text, -1) {
 		word := l.withSpaces(strings.TrimRight(text[at[0]:at[1]], "."), text[at[0]:])
 		if strings.ContainsAny(word, "./") && !known[at[0]+len(word)] && (l.hidesWord("", word) || dir != "" && l.hidesWord(dir, word)) {
 			return true

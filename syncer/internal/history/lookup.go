@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/wikisync/wikisync/backends"
@@ -28,7 +29,7 @@ const (
 )
 
 // savedVersionID matches what no remote can know of.
-var savedVersionID = regexp.MustCompile(`^\d{8}T\d+-\d+$`)
+var savedVersionID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d{8}T\d+-\d+$`) })
 
 // Move is a page's change of name. A list of them is newest first.
 type Move struct {
@@ -192,7 +193,7 @@ func (b *Book) TextOf(path, version string, moves []Move) (Found, error) {
 	if found, ok := saved[version]; err != nil || ok && slices.Contains(names, found.Path) {
 		return Found{Path: found.Path, Content: notNil(found.Content), Mode: found.Mode}, err
 	}
-	if savedVersionID.MatchString(version) {
+	if savedVersionID().MatchString(version) {
 		return Found{}, notFound(path, "%s has no saved version %q", path, version)
 	}
 	entries, _, err := b.List(path, moves, true)

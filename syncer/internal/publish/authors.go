@@ -5,6 +5,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/wikisync/wikisync/backends"
@@ -113,10 +114,10 @@ func removalOf(warrants []deletion.Warrant, edits map[string]history.Edit) histo
 }
 
 // A remote that checks authors says so in such words.
-var authorRule = regexp.MustCompile(`(?i)\b(author|e-?mail)\b`)
+var authorRule = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(author|e-?mail)\b`) })
 
 // RefusesAuthors reports whether commits may have been refused for the names on them, and so are worth sending as the local user's.
 func RefusesAuthors(commits []backends.Commit, err error) bool {
 	rejection, rejected := errors.AsType[*backends.Rejection](err)
-	return rejected && len(commits) > 0 && authorRule.MatchString(rejection.Reason)
+	return rejected && len(commits) > 0 && authorRule().MatchString(rejection.Reason)
 }

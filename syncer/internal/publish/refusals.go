@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/digest"
@@ -32,20 +33,22 @@ func NewMemory() *Memory {
 func refusal(rejection *backends.Rejection) decide.Finding {
 	problem := &backends.Problem{Kind: backends.Rejected, Message: rejection.Error()}
 	problem.Hint = "change the file or the remote's rules, then run wikisync sync; if the branch is protected, use wikisync set review_branch NAME"
-	if protection.MatchString(rejection.Reason) {
+	if protection().MatchString(rejection.Reason) {
 		problem.Hint = "the branch is protected: send changes for review with wikisync set review_branch NAME, or change the remote's rules; then run wikisync sync"
 	}
 	return decide.Finding{Reason: decide.Reported, Problem: problem}
 }
 
 var (
-	protection = regexp.MustCompile(`(?i)protected branch|is protected|branch protection|(pull|merge) request`)
-	ofSomeFile = regexp.MustCompile(`(?i)\b(files?|paths?|size|large|secrets?)\b`)
+	protection = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)protected branch|is protected|branch protection|(pull|merge) request`)
+	})
+	ofSomeFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(files?|paths?|size|large|secrets?)\b`) })
 )
 
 // isOfBranch reports whether a refusal is plainly of the branch, so that no part of the batch would fare better.
 func isOfBranch(rejection *backends.Rejection, whole part) bool {
-	return protection.MatchString(rejection.Reason) && !ofSomeFile.MatchString(rejection.Reason) &&
+	return protection().MatchString(rejection.Reason) && !ofSomeFile().MatchString(rejection.Reason) &&
 		!slices.ContainsFunc(whole.uploads, func(u *Upload) bool { return strings.Contains(rejection.Reason, u.Path) })
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/format/links"
@@ -16,8 +17,12 @@ import (
 
 // An entry that wikisync makes for a page or a plan shares the fate of that. Any other is somebody's writing.
 var (
-	pageEntry = regexp.MustCompile(`^\*\*(?:(?:Creation|Update|Ingest)\*\*: (?:Added|Updated|Refreshed) \[.*\]\(\S+\)|Deprecation\*\*: Deprecated \d+ concepts? in .*)$`)
-	planEntry = regexp.MustCompile(`^\*\*(?:Deletion|Move|Rollback|Undo)\*\*: .*?\bplan (\d{8}-\d{6}-[0-9a-f]+)(?:, applied| \(undone) by `)
+	pageEntry = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\*\*(?:(?:Creation|Update|Ingest)\*\*: (?:Added|Updated|Refreshed) \[.*\]\(\S+\)|Deprecation\*\*: Deprecated \d+ concepts? in .*)$`)
+	})
+	planEntry = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\*\*(?:Deletion|Move|Rollback|Undo)\*\*: .*?\bplan (\d{8}-\d{6}-[0-9a-f]+)(?:, applied| \(undone) by `)
+	})
 )
 
 // written returns the keys of the entries that somebody has added to a log since base, but for those that announce a proposed new page.
@@ -33,7 +38,7 @@ func (s *Stage) written(path string, base, content []byte) (keys []string) {
 	for _, entry := range okf.LogEntries(content) {
 		key := entry.Key()
 		announces := path == tombstone.Log && slices.ContainsFunc(targetsOf(path, key), isNewPage)
-		if !known[key] && !announces && !pageEntry.MatchString(key) && !planEntry.MatchString(key) {
+		if !known[key] && !announces && !pageEntry().MatchString(key) && !planEntry().MatchString(key) {
 			keys = append(keys, key)
 		}
 	}
@@ -96,11 +101,11 @@ func (s *Stage) TidyLog() []*local.Write {
 }
 
 func (s *Stage) isGivenUp(entry string) bool {
-	if plan := planEntry.FindStringSubmatch(entry); plan != nil {
+	if plan := planEntry().FindStringSubmatch(entry); plan != nil {
 		return s.isCanceled(plan[1])
 	}
 	targets := targetsOf(tombstone.Log, entry)
-	return pageEntry.MatchString(entry) && len(targets) == 1 && bundlepath.Check(targets[0]) == nil &&
+	return pageEntry().MatchString(entry) && len(targets) == 1 && bundlepath.Check(targets[0]) == nil &&
 		!s.Remotes.Tree.Look(targets[0]).Exists() && !s.Remotes.Synced(targets[0]) && s.Remote.Current(targets[0]) == nil
 }
 
