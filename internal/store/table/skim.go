@@ -7,9 +7,6 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-// releaseEvery is the rows after which Skim gives back the pages that it has read.
-const releaseEvery = 16_000
-
 // Skim is Within for a table that every run reads whole. It checks each row as Within does, and
 // allocates nothing: a key is good only until the next, and a value is what Codec.Skim makes of the row.
 func (t Table[V]) Skim(path string) iter.Seq2[[]byte, V] {
@@ -21,10 +18,8 @@ func (t Table[V]) Skim(path string) iter.Seq2[[]byte, V] {
 			}
 			s.cursor, s.prefix = nil, append(s.prefix, '/')
 		}
-		for n := 1; s.next() && yield(s.stored[len(keyMark):], s.value); n++ {
-			if n%releaseEvery == 0 {
-				t.store.releasePages()
-			}
+		for s.next() && yield(s.stored[len(keyMark):], s.value) {
+			t.store.noteRead()
 		}
 	}
 }

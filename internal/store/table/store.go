@@ -27,6 +27,8 @@ const (
 	growthStep = 256 << 10
 	// releaseFrom is the size below which a file's pages cost less to keep than to fault in again.
 	releaseFrom = 1 << 20
+	// releaseEvery is the rows after which the pages that have been read are given back.
+	releaseEvery = 24_000
 	// lockWait covers only a stray reader: the bundle's lock is already held.
 	lockWait = 10 * time.Second
 )
@@ -81,6 +83,8 @@ type Store struct {
 	// scratch is where a row is encoded, and uncommitted the memory that the rows put since the last Commit take.
 	scratch     [512]byte
 	uncommitted int
+	// reads counts the rows read since the file's pages were last given back.
+	reads int
 	// added holds the rows that are new, for as long as those are the only changes. One
 	// that is deleted again, as a path is that was looked at and is settled, calls for no commit.
 	added map[rowName]bool
@@ -137,6 +141,7 @@ func (s *Store) at(name []byte, key string) *handle {
 	if len(h.stored) > 0 && string(h.stored[len(keyMark):]) == key {
 		return h
 	}
+	s.noteRead()
 	stored := append(append(h.stored[:0], keyMark...), key...)
 	if h.stored, h.data = nil, nil; h.bucket != nil { // so that a lookup which panics is not remembered as a miss
 		h.data = h.bucket.Get(stored)
@@ -184,10 +189,20 @@ func (s *Store) Commit() error {
 		return errors.Join(s.failed, err)
 	}
 	s.tx = tx
-	if tx.Size() >= releaseFrom {
+	s.release()
+	return s.failed
+}
+
+func (s *Store) noteRead() {
+	if s.reads++; s.reads >= releaseEvery {
+		s.release()
+	}
+}
+
+func (s *Store) release() {
+	if s.reads = 0; s.tx.Size() >= releaseFrom {
 		s.releasePages()
 	}
-	return s.failed
 }
 
 // Dirty reports whether Commit has anything to write.

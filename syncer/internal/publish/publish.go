@@ -48,9 +48,9 @@ type Upload struct {
 	Path    string
 	Local   *folder.Entry
 	Content []byte
-	Mode    backends.Mode
 	// Old is the remote file to replace.
-	Old *rows.Entry
+	Old  *rows.Entry
+	Mode backends.Mode
 	// PutBack: it holds a teammate's edit that the folder's file lacks: one that an earlier upload replaced, or a stray.
 	PutBack bool
 	// Revokes: it is a record that does nothing else.
@@ -302,8 +302,14 @@ func (s *sending) takeAnswer(delivery remote.Delivery, err error) error {
 
 // takeReceipt puts the remote's new state in the ledger whole, with its cursor, before anything that may commit.
 func (s *sending) takeReceipt(receipt backends.Receipt, sent map[string]bool, reachable bool) error {
-	var landed []*backends.File
-	for i, result := range receipt.Results {
+	// That commit is the peak of a large push's memory, so only the paths are kept across it.
+	landed := make([]string, 0, len(receipt.Results))
+	defer func() {
+		for _, path := range landed {
+			s.outcome.Done.Add(path, decide.Pushed)
+		}
+	}()
+	for _, result := range receipt.Results {
 		path := result.File.Path
 		intent, _ := s.Tables.Pushes.Get(path)
 		switch {
@@ -321,8 +327,7 @@ func (s *sending) takeReceipt(receipt backends.Receipt, sent map[string]bool, re
 				s.Tables.Pushes.Put(path, intent)
 			}
 			s.Remote.SetCurrent(path, &intent.New)
-			landed = append(landed, &receipt.Results[i].File)
-			s.outcome.Done.Add(path, decide.Pushed)
+			landed = append(landed, path)
 		default:
 			s.Remote.Agree(path, nil, nil)
 			s.outcome.Done.Add(path, decide.Deleted)
@@ -333,11 +338,13 @@ func (s *sending) takeReceipt(receipt backends.Receipt, sent map[string]bool, re
 	if heard := reachable || len(receipt.Results) > 0; heard && receipt.Cursor != "" {
 		s.Remote.UpdateHead(func(head *rows.Head) { head.Cursor = receipt.Cursor })
 	}
-	slices.SortFunc(landed, func(a, b *backends.File) int { return strings.Compare(a.Path, b.Path) })
-	for _, file := range landed {
-		if intent, _ := s.Tables.Pushes.Get(file.Path); reachable || intent.Old == nil {
-			intent.New.File = *file
-			if err := cmp.Or(s.outcome.Isolate(file.Path, s.auditLanded(intent)), s.Journal.CommitIfDue()); err != nil {
+	slices.Sort(landed)
+	for _, path := range landed {
+		if intent, _ := s.Tables.Pushes.Get(path); reachable || intent.Old == nil {
+			if s.Remote.Can.Atomic {
+				intent.New.File = s.Remote.Current(path).File
+			}
+			if err := cmp.Or(s.outcome.Isolate(path, s.auditLanded(intent)), s.Journal.CommitIfDue()); err != nil {
 				return err
 			}
 		}
