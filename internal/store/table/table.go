@@ -130,7 +130,7 @@ func (t Table[V]) All() iter.Seq2[string, V] { return t.Within("") }
 func (t Table[V]) Backward() iter.Seq2[string, V] {
 	return func(yield func(string, V) bool) {
 		var cursor *bbolt.Cursor
-		key, value, ok := t.step(func() (stored, data []byte) {
+		key, value, ok := t.step("", func() (stored, data []byte) {
 			bucket := t.store.bucket(t.name)
 			if bucket == nil {
 				return nil, nil
@@ -139,7 +139,7 @@ func (t Table[V]) Backward() iter.Seq2[string, V] {
 			return cursor.Last()
 		})
 		for ok && yield(key, value) {
-			key, value, ok = t.step(cursor.Prev)
+			key, value, ok = t.step("", cursor.Prev)
 		}
 	}
 }
@@ -178,6 +178,11 @@ func (t Table[V]) Within(path string) iter.Seq2[string, V] {
 	}
 }
 
+// Beneath is Within less the row at dir itself, which must not be "".
+func (t Table[V]) Beneath(dir string) iter.Seq2[string, V] {
+	return func(yield func(string, V) bool) { t.walk(dir+"/", false, yield) }
+}
+
 // Shallow yields the rows directly in dir and, for each subfolder, its first
 // row only. Its cost follows the size of dir, not of the tree beneath.
 func (t Table[V]) Shallow(dir string) iter.Seq2[string, V] {
@@ -188,7 +193,7 @@ func (t Table[V]) Shallow(dir string) iter.Seq2[string, V] {
 func (t Table[V]) walk(prefix string, shallow bool, yield func(string, V) bool) {
 	var cursor *bbolt.Cursor
 	seek := func(key string) (string, V, bool) {
-		return t.step(func() (stored, data []byte) {
+		return t.step(prefix, func() (stored, data []byte) {
 			bucket := t.store.bucket(t.name)
 			if bucket == nil {
 				return nil, nil
@@ -197,23 +202,26 @@ func (t Table[V]) walk(prefix string, shallow bool, yield func(string, V) bool) 
 			return cursor.Seek([]byte(keyMark + key))
 		})
 	}
-	for key, value, ok := seek(prefix); ok && strings.HasPrefix(key, prefix) && yield(key, value); {
+	for key, value, ok := seek(prefix); ok && yield(key, value); {
 		if folder, _, nested := strings.Cut(key[len(prefix):], "/"); shallow && nested {
 			key, value, ok = seek(prefix + folder + string('/'+1))
 		} else {
-			key, value, ok = t.step(cursor.Next)
+			key, value, ok = t.step(prefix, cursor.Next)
 		}
 	}
 }
 
-// step keeps a cursor's move inside blame, and the caller's loop body outside it.
-func (t Table[V]) step(move func() (stored, data []byte)) (key string, value V, ok bool) {
+// step keeps a cursor's move inside blame, and the caller's loop body outside it. It ends at a key without the prefix.
+func (t Table[V]) step(prefix string, move func() (stored, data []byte)) (key string, value V, ok bool) {
 	defer blame()
 	stored, data := move()
 	if stored == nil {
 		return "", value, false
 	}
-	key = keyOf(stored)
+	if key = keyOf(stored); !strings.HasPrefix(key, prefix) {
+		checked(t.name, stored, data) // a damaged key must not pass for the end
+		return "", value, false
+	}
 	return key, t.decode(key, stored, data), true
 }
 

@@ -143,7 +143,10 @@ func (b *Book) takeInBrought(from *remote.State, file *folder.Entry) bool {
 func (b *Book) takeInAgreed(from *remote.State) {
 	var paths []string
 	for _, edit := range b.arrivals(from).All() {
-		paths = append(paths, edit.Path)
+		// Those of an open conflict wait for long, and every run comes by them.
+		if !from.IsPending(edit.Path) || edit.After.Same(stateOn(from, from.Base(edit.Path))) {
+			paths = append(paths, edit.Path)
+		}
 	}
 	for _, path := range slices.Compact(paths) {
 		base := stateOn(from, from.Base(path))

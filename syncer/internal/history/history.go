@@ -153,7 +153,7 @@ func (b *Book) reach() time.Time {
 
 // latest returns up to limit edits of path, newest first.
 func latest(in table.Table[Edit], path string, limit int) (edits []Edit) {
-	for _, edit := range in.Within(path + rows.EditsOf) {
+	for _, edit := range in.Beneath(path + rows.EditsOf) {
 		if isKept(edit) {
 			continue
 		}
@@ -167,7 +167,7 @@ func latest(in table.Table[Edit], path string, limit int) (edits []Edit) {
 // add appends edits of one path. Keys count down, so that its newest edit is its first row.
 func (b *Book) add(in table.Table[Edit], edits ...Edit) {
 	prefix, number := edits[0].Path+rows.EditsOf, uint64(math.MaxUint32)
-	for key := range in.Within(prefix) {
+	for key := range in.Beneath(prefix) {
 		number, _ = strconv.ParseUint(strings.TrimPrefix(key, prefix+"/"), 16, 32) // add wrote it
 		break
 	}
@@ -180,7 +180,7 @@ func (b *Book) add(in table.Table[Edit], edits ...Edit) {
 // drop removes the edits of path.
 func drop(in table.Table[Edit], path string) {
 	var keys []string
-	for key := range in.Within(path + rows.EditsOf) {
+	for key := range in.Beneath(path + rows.EditsOf) {
 		keys = append(keys, key)
 	}
 	for _, key := range keys {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/wikisync/wikisync/internal/base/deed"
 	"github.com/wikisync/wikisync/internal/base/revision"
 	"github.com/wikisync/wikisync/internal/store/rows"
 	"github.com/wikisync/wikisync/syncer/internal/remote"
@@ -21,7 +22,7 @@ func (b *Book) Kept(against *remote.State, path string, dropped *rows.Entry) {
 	last, _ := b.last(path, now)
 	b.record(Edit{
 		Path: path, Kind: rows.Settled, Time: later(time.Now(), last.Time), Before: stateOn(against, dropped), After: now,
-		Author: cause.Author, Message: cmp.Or(cause.Message, "resolution: kept the local version"), Remote: against.Name,
+		Author: cause.Author, Message: cmp.Or(cause.Message, deed.KeptLocal), Remote: against.Name,
 	}, nil)
 }
 

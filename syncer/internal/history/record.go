@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/deed"
 	"github.com/wikisync/wikisync/internal/base/plaintext"
 	"github.com/wikisync/wikisync/internal/base/revision"
 	"github.com/wikisync/wikisync/internal/store/folder"
@@ -129,7 +130,7 @@ func (b *Book) Wrote(w *local.Write, through string) {
 // wordWrite makes the message of an edit from the label of the version that it displaces.
 func wordWrite(w *local.Write) string {
 	if w.Action == decide.Moved {
-		return strings.Replace(w.Reason, "relinked", "moved here", 1)
+		return strings.Replace(w.Reason, deed.RelinkedBy, deed.MovedBy, 1)
 	}
 	message := w.Reason
 	for _, prefix := range []string{"replaced by an ", "replaced by a ", "replaced by "} {
