@@ -258,6 +258,7 @@ func (w *world) round(number int, fault fault) {
 			took, seen := w.witness.takeover(began, victim.name, len(w.bridges))
 			if seen {
 				w.takeovers = append(w.takeovers, took)
+				w.t.Logf("taken over in %.1f leases", took.Seconds()/shortLease.Seconds())
 			}
 			return seen
 		})

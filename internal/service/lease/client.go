@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -20,12 +21,13 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/wikisync/wikisync/internal/base/fault"
-	"github.com/wikisync/wikisync/internal/base/wait"
 	"github.com/wikisync/wikisync/internal/service/config"
 )
 
 const (
 	retryPause = 50 * time.Millisecond
+	// triesPerLease is how often a request without an answer is sent again, each time to the next member.
+	triesPerLease = 12
 	// A connection to a frozen member is dropped after a ping goes unanswered. gRPC pings no more often than this.
 	pingEvery, pingTimeout = 10 * time.Second, 3 * time.Second
 )
@@ -119,20 +121,40 @@ func (c *client) noteFailure(ctx context.Context, method string, request, reply 
 	return err
 }
 
-// call repeats a request until etcd answers it or ctx ends. A try that timed out may still take effect, so each
-// must be harmless at any later time. The first is short, since the next goes to another member.
-func (c *client) call(ctx context.Context, try func(context.Context) error) error {
-	for patience := c.lease() / 8; ; {
-		once, cancel := context.WithTimeout(etcd.WithRequireLeader(ctx), patience)
-		err := try(once)
-		if once.Err() != nil {
-			patience += patience / 2
+// call repeats a request until etcd answers it or ctx ends. A slow try may be with a frozen member, or only on a busy
+// machine, so the next starts beside it, and the first answer counts. Each must be harmless at any later time.
+func call[T any](ctx context.Context, c *client, try func(context.Context) (T, error)) (answer T, err error) {
+	type result struct {
+		answer T
+		err    error
+	}
+	var tries sync.WaitGroup
+	ctx, cancel := context.WithCancel(etcd.WithRequireLeader(ctx))
+	defer func() {
+		cancel()
+		if tries.Wait(); err != nil {
+			err = c.explain(err)
 		}
-		if cancel(); err == nil {
-			return nil
-		}
-		if isRefusal(err) || wait.For(ctx, retryPause) != nil {
-			return c.explain(err)
+	}()
+	results, began, next := make(chan result), time.Now(), time.NewTimer(0)
+	for {
+		select {
+		case <-next.C:
+			tries.Go(func() {
+				answer, err := try(ctx)
+				select {
+				case results <- result{answer, err}:
+				case <-ctx.Done():
+				}
+			})
+			next.Reset(max(c.lease()/triesPerLease, time.Since(began)/4))
+		case r := <-results:
+			if r.err == nil || isRefusal(r.err) {
+				return r.answer, r.err
+			}
+			next.Reset(retryPause)
+		case <-ctx.Done():
+			return answer, ctx.Err()
 		}
 	}
 }
@@ -176,19 +198,13 @@ func (c *client) explain(err error) error {
 }
 
 // commit is a transaction through call.
-func (c *client) commit(ctx context.Context, conditions []etcd.Cmp, then []etcd.Op, otherwise ...etcd.Op) (answer *etcd.TxnResponse, err error) {
-	err = c.call(ctx, func(ctx context.Context) (err error) {
-		answer, err = c.Txn(ctx).If(conditions...).Then(then...).Else(otherwise...).Commit()
-		return err
+func (c *client) commit(ctx context.Context, conditions []etcd.Cmp, then []etcd.Op, otherwise ...etcd.Op) (*etcd.TxnResponse, error) {
+	return call(ctx, c, func(ctx context.Context) (*etcd.TxnResponse, error) {
+		return c.Txn(ctx).If(conditions...).Then(then...).Else(otherwise...).Commit()
 	})
-	return answer, err
 }
 
 // get is a linearizable read through call.
-func (c *client) get(ctx context.Context, key string, options ...etcd.OpOption) (answer *etcd.GetResponse, err error) {
-	err = c.call(ctx, func(ctx context.Context) (err error) {
-		answer, err = c.Get(ctx, key, options...)
-		return err
-	})
-	return answer, err
+func (c *client) get(ctx context.Context, key string, options ...etcd.OpOption) (*etcd.GetResponse, error) {
+	return call(ctx, c, func(ctx context.Context) (*etcd.GetResponse, error) { return c.Get(ctx, key, options...) })
 }

@@ -137,7 +137,7 @@ func (m *Member) attend(ctx context.Context) error {
 	m.session, m.view, m.tenures = nil, view{}, map[string]*tenure{}
 	m.mu.Unlock()
 	if m.idle.Load() {
-		c.revoke(ctx, s.id)
+		_ = c.revoke(ctx, s.id)
 	}
 	helpers.Wait()
 	return context.Cause(s.ctx)
@@ -154,7 +154,10 @@ func (m *Member) register(ctx context.Context, c *client) (s *session, created i
 	if holder, held := v.nodes[m.cluster.Name]; held && holder.lease != m.last {
 		return nil, 0, taken
 	} else if held {
-		c.revoke(ctx, m.last)
+		// Going on would forget that the lease is this node's, and leave its bundles without an owner until it ran out.
+		if err := c.revoke(ctx, m.last); err != nil {
+			return nil, 0, err
+		}
 	}
 	if s, err = c.begin(ctx); err != nil {
 		return nil, 0, err

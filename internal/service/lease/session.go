@@ -2,11 +2,13 @@ package lease
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	etcd "go.etcd.io/etcd/client/v3"
 
 	"github.com/wikisync/wikisync/internal/base/fault"
@@ -80,24 +82,37 @@ type session struct {
 	// active is how many nodes owned a bundle at the last look.
 	active atomic.Int64
 
-	// Only keepAlive uses these. The stream is kept, since etcd's client logs in for each new one, and that is a write.
-	stream pb.Lease_LeaseKeepAliveClient
+	// idle is the stream of the last renewal. It is kept, since etcd's client logs in for each new one, and that is a write.
+	idle atomic.Pointer[stream]
+}
+
+// stream carries one renewal at a time.
+type stream struct {
+	pb.Lease_LeaseKeepAliveClient
 	hangUp context.CancelFunc
 }
 
+// grant is etcd's answer to a request for a lease or for its renewal, and when that was sent.
+type grant struct {
+	id       etcd.LeaseID
+	sent     moment
+	raftTerm uint64
+	lapsed   bool
+}
+
 func (c *client) begin(ctx context.Context) (*session, error) {
-	s := &session{client: c, proof: proof{usable: c.lease() - c.lease()/margins}}
-	err := c.call(ctx, func(ctx context.Context) error {
-		s.proof.sent = now()
-		granted, err := c.Grant(ctx, int64(c.lease()/time.Second)) // etcd may grant more, never less
-		if err == nil {
-			s.id = granted.ID
+	granted, err := call(ctx, c, func(ctx context.Context) (grant, error) {
+		sent := now()
+		answer, err := c.Grant(ctx, int64(c.lease()/time.Second)) // etcd may grant more, never less
+		if err != nil {
+			return grant{}, err
 		}
-		return err
+		return grant{id: answer.ID, sent: sent}, nil
 	})
 	if err != nil {
 		return nil, err
 	}
+	s := &session{client: c, id: granted.id, proof: proof{usable: c.lease() - c.lease()/margins, sent: granted.sent}}
 	s.ctx, s.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	return s, nil
 }
@@ -114,7 +129,7 @@ func (s *session) check() error {
 func (s *session) keepAlive(key string, created int64, saw func(revision int64)) {
 	for pause := s.lease() / beats; wait.For(s.ctx, pause) == nil; {
 		ctx, cancel := context.WithTimeout(s.ctx, s.proof.left(now()))
-		sent, renewed, err := s.ping(ctx)
+		renewed, err := call(ctx, s.client, s.renew)
 		var read *etcd.GetResponse
 		if err == nil {
 			read, err = s.get(ctx, key, etcd.WithKeysOnly())
@@ -122,50 +137,53 @@ func (s *session) keepAlive(key string, created int64, saw func(revision int64))
 		switch cancel(); {
 		case err != nil:
 			s.end(err)
-		case renewed.TTL <= 0 || len(read.Kvs) == 0 || read.Kvs[0].CreateRevision != created:
+		case renewed.lapsed || len(read.Kvs) == 0 || read.Kvs[0].CreateRevision != created:
 			s.end(errLapsed())
-		case read.Header.RaftTerm != renewed.Header.RaftTerm:
+		case read.Header.RaftTerm != renewed.raftTerm:
 			// A leader that has been replaced still renews leases, unknown to the new one. Only the read needed a majority.
 			pause = retryPause
 		default:
-			s.proof.renew(sent, now())
-			pause = s.lease()/beats - now().since(sent)
+			s.proof.renew(renewed.sent, now())
+			pause = s.lease()/beats - now().since(renewed.sent)
 			saw(read.Header.Revision)
 		}
 	}
 }
 
-func (s *session) ping(ctx context.Context) (sent moment, answer *pb.LeaseKeepAliveResponse, err error) {
-	err = s.call(ctx, func(ctx context.Context) (err error) {
-		var lifetime context.Context
-		if s.stream == nil {
-			lifetime, s.hangUp = context.WithCancel(etcd.WithRequireLeader(s.ctx))
+// renew is one try. Several may be under way, each on a stream of its own.
+func (s *session) renew(ctx context.Context) (_ grant, err error) {
+	on := s.idle.Swap(nil)
+	var lifetime context.Context
+	if on == nil {
+		on = &stream{}
+		lifetime, on.hangUp = context.WithCancel(etcd.WithRequireLeader(s.ctx))
+	}
+	stop := context.AfterFunc(ctx, on.hangUp)
+	defer func() {
+		if !stop() || err != nil || !s.idle.CompareAndSwap(nil, on) {
+			on.hangUp()
 		}
-		stop := context.AfterFunc(ctx, s.hangUp)
-		if s.stream == nil {
-			s.stream, err = pb.NewLeaseClient(s.ActiveConnection()).LeaseKeepAlive(lifetime)
+	}()
+	if lifetime != nil {
+		if on.Lease_LeaseKeepAliveClient, err = pb.NewLeaseClient(s.ActiveConnection()).LeaseKeepAlive(lifetime); err != nil {
+			return grant{}, err
 		}
-		if sent = now(); err == nil {
-			err = s.stream.Send(&pb.LeaseKeepAliveRequest{ID: int64(s.id)})
-		}
-		if err == nil {
-			answer, err = s.stream.Recv()
-		}
-		if !stop() || err != nil {
-			s.hangUp()
-			s.stream = nil
-		}
-		return err
-	})
-	return sent, answer, err
+	}
+	sent := now()
+	if err := on.Send(&pb.LeaseKeepAliveRequest{ID: int64(s.id)}); err != nil {
+		return grant{}, err
+	}
+	answer, err := on.Recv()
+	return grant{id: s.id, sent: sent, raftTerm: answer.GetHeader().GetRaftTerm(), lapsed: answer.GetTTL() <= 0}, err
 }
 
-// revoke frees every key of a lease at once. Nothing may be using it.
-func (c *client) revoke(ctx context.Context, id etcd.LeaseID) {
+// revoke frees every key of a lease at once. Nothing may be using it. After an error the lease runs out by itself.
+func (c *client) revoke(ctx context.Context, id etcd.LeaseID) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
 	defer cancel()
-	_ = c.call(ctx, func(ctx context.Context) error {
-		_, err := c.Revoke(ctx, id)
-		return err
-	})
+	_, err := call(ctx, c, func(ctx context.Context) (*etcd.LeaseRevokeResponse, error) { return c.Revoke(ctx, id) })
+	if errors.Is(err, rpctypes.ErrLeaseNotFound) {
+		return nil
+	}
+	return err
 }

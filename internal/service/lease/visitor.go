@@ -89,7 +89,7 @@ func (c *client) visit(ctx context.Context, bundle string, as owner) (*term, err
 	}
 	if err != nil {
 		s.end(err)
-		c.revoke(ctx, s.id)
+		_ = c.revoke(ctx, s.id)
 		return nil, err
 	}
 	s.active.Store(int64(seen.activeNodes()))
@@ -108,7 +108,7 @@ func (v *Visitor) leave() {
 	if v.term != nil {
 		s := v.term.session
 		s.end(errEnded())
-		s.revoke(s.ctx, s.id)
+		_ = s.revoke(s.ctx, s.id)
 		_, v.term = s.Close(), nil
 	}
 }
