@@ -86,12 +86,16 @@ func TestAnOperatorsDay(t *testing.T) {
 		mentions(t, stray.Run("doctor").Want(1).Stdout, want)
 	}
 
+	stray.configure(stray.cluster(lease, member.URL), ca, cert, user, strings.Replace(stray.bundle("wiki", "", repo, drive.Remote()), "\nurl", "\ndirection = 'push'\nurl", 1))
+	mentions(t, stray.Run("doctor", "--offline").Want(1).Stdout, "cannot have direction=push")
+
 	// A command on the standby leaves Drive alone, and one on the active node does not.
 	write(two, "a.md", "second\n")
 	mentions(t, two.Run("sync", "wiki", "--json").Want(0).Stdout, "one is active")
 	if inGit("a.md") != "second\n" || drive.Files()["a.md"] != "first\n" {
 		t.Fatalf("the standby left %q in Git and %q in Drive", inGit("a.md"), drive.Files()["a.md"])
 	}
+	mentions(t, two.Run("create", "-b", "wiki", "note", "--type", "Note").Want(0).Stdout, "note: only remote", "one is active")
 	plan := filepath.Join(one.Home, "plan.json")
 	one.Run("sync", "wiki").Want(0)
 	one.In(one.dir("wiki")).Run("delete", "old.md", "--plan", plan).Want(0)

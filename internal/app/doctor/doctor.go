@@ -12,6 +12,7 @@ import (
 	"github.com/sourcegraph/conc/iter"
 
 	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/internal/base/fleet"
 	"github.com/wikisync/wikisync/internal/service/bundles"
 	"github.com/wikisync/wikisync/internal/service/config"
 	"github.com/wikisync/wikisync/internal/service/lease"
@@ -91,6 +92,9 @@ func examine(ctx context.Context, b bundles.Bundle, scratch string, daemons *dae
 		}
 	}
 	if len(binding.Remotes) > 1 {
+		if first := binding.Remotes[0].Name; b.Cluster != nil && chosen[first].PushOnly {
+			checks = append(checks, clusterCheck.failWith(fleet.PushOnlyFirst(first)))
+		}
 		checks = append(checks, checkOwner(survey, b.Bundle)...)
 	}
 	result.checks = slices.Concat(checks, checkServed(daemons, b.Bundle))

@@ -4,6 +4,8 @@ package fleet
 import (
 	"context"
 	"errors"
+
+	"github.com/wikisync/wikisync/internal/base/fault"
 )
 
 // Seat is one node's place in the fleet of one bundle.
@@ -31,6 +33,18 @@ type Term interface {
 type Pair struct {
 	Key   string
 	Value []byte
+}
+
+// StandbyNote starts the note of a run that leaves the bridged remotes to another node.
+const StandbyNote = "only remote "
+
+// GivenBack is the reason of a saved version that a standby left for the active node to bring. The file does not descend from it.
+const GivenBack = "left for the active node to bring"
+
+// PushOnlyFirst refuses a first remote from which a standby would get nothing.
+func PushOnlyFirst(name string) error {
+	return fault.New(fault.Usage, "the first remote of a bundle in a fleet, here %s, cannot have direction=push", name).
+		WithHint("make a remote that every node can pull from the first, or take the bundle out of the fleet")
 }
 
 // Alone is the Seat of a bundle that is known to be in no fleet. A folder that was in one leaves it.

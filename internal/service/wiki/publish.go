@@ -8,6 +8,7 @@ import (
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/fault"
+	"github.com/wikisync/wikisync/internal/base/fleet"
 	"github.com/wikisync/wikisync/internal/format/settings"
 	"github.com/wikisync/wikisync/internal/service/socket"
 	"github.com/wikisync/wikisync/syncer"
@@ -19,13 +20,16 @@ const publishTimeout, slowTimeout = 20 * time.Second, 4 * time.Second
 // timePerFile is added to publishTimeout, so that a large move is published too.
 const timePerFile = 50 * time.Millisecond
 
-// publish syncs paths, and returns why the files in subject have not reached every remote, or "".
-func (w *Wiki) publish(ctx context.Context, paths, subject []string, message string) (reason string) {
+// publish syncs paths, and returns why the files in subject have not reached every remote, or "". note is as in Written.
+func (w *Wiki) publish(ctx context.Context, paths, subject []string, message string) (reason, note string) {
 	report, reason := w.syncPaths(ctx, paths, message)
 	if reason != "" {
-		return reason
+		return reason, ""
 	}
-	return w.whyLeft(ctx, report, subject)
+	if i := slices.IndexFunc(report.Notes, func(note string) bool { return strings.HasPrefix(note, fleet.StandbyNote) }); i >= 0 {
+		note = report.Notes[i]
+	}
+	return w.whyLeft(ctx, report, subject), note
 }
 
 // syncPaths runs the sync of a write, and says why if that did not come to its end.

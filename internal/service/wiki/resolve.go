@@ -233,7 +233,7 @@ func (w *Wiki) Resolve(ctx context.Context, s Settlement, approval Approval) (Wr
 		return Written{}, err
 	}
 	result := Written{ID: file, Hash: digest.Of(s.content).String(), Action: "resolved", Concepts: []string{}, Paths: []string{file}}
-	result.Reason = w.publish(ctx, result.Paths, result.Paths, message)
+	result.Reason, result.Note = w.publish(ctx, result.Paths, result.Paths, message)
 	result.Published = result.Reason == ""
 	return result, nil
 }

@@ -71,6 +71,8 @@ type Written struct {
 	Published bool   `json:"published"`
 	Reason    string `json:"reason,omitempty"`
 	Rules     string `json:"rules,omitempty"`
+	// Note says that only a fleet's first remote was used, and why.
+	Note string `json:"note,omitempty"`
 }
 
 func (w Written) String() string {
@@ -83,6 +85,9 @@ func (w Written) String() string {
 		text.add("%s: saved and published", head)
 	} else {
 		text.add("%s: saved, not yet published: %s", head, w.Reason)
+	}
+	if w.Note != "" {
+		text.add("note: %s", w.Note)
 	}
 	if w.Hash != "" {
 		text.add("hash: %s", w.Hash)
@@ -149,7 +154,7 @@ func (w *Wiki) write(ctx context.Context, verb string, approval Approval, change
 	}
 	result := done.result
 	result.Paths = append([]string{}, paths...)
-	result.Reason = w.publish(ctx, slices.Concat(paths, done.subject), done.subject, verb+" "+result.ID)
+	result.Reason, result.Note = w.publish(ctx, slices.Concat(paths, done.subject), done.subject, verb+" "+result.ID)
 	result.Published = result.Reason == ""
 	return result, nil
 }

@@ -37,6 +37,8 @@ type Stage struct {
 	writeBytes int
 	// skipped are the uploads that the remote had no place for when they were last offered.
 	skipped []*publish.Upload
+	// origins is that of Tombstones, once it has been needed.
+	origins map[string]string
 }
 
 // VisitByRank visits paths of every rank, in the order in which they are published.
