@@ -224,18 +224,24 @@ func TestAPageThatCameBackSurvivesATakeover(t *testing.T) {
 	}
 }
 
-func TestAConflictWithADeletionIsSettledOnEachNodeThatMetIt(t *testing.T) {
-	m, files := acceptingTeam(t)
-	m.drive.Put("a.md", prose("tea", "1", "edited"))
-	m.nodes[0].sync("conflict a.md")
-	m.elect(m.nodes[1])
-	m.owner.sync("conflict a.md")
-	for _, n := range []*node{m.owner, m.nodes[0]} {
-		n.must(n.Resolve(t.Context(), syncer.Resolution{Path: "a.md", Take: syncer.SideRemote, From: "git"}))
-		n.sync()
+func TestAConflictWithADeletionIsSettledOnce(t *testing.T) {
+	for _, take := range []syncer.Side{syncer.SideRemote, syncer.SideLocal} {
+		t.Run(string(take), func(t *testing.T) {
+			m, files := acceptingTeam(t)
+			files["a.md"] = prose("tea", "1", "edited")
+			m.drive.Put("a.md", files["a.md"])
+			m.nodes[0].sync("conflict a.md")
+			m.elect(m.nodes[1])
+			m.owner.sync("conflict a.md")
+			m.owner.must(m.owner.Resolve(t.Context(), syncer.Resolution{Path: "a.md", Take: take, From: "git"}))
+			if take == syncer.SideRemote {
+				delete(files, "a.md")
+			}
+			m.wantEverywhere(files)
+			m.elect(m.nodes[0])
+			m.wantEverywhere(files)
+		})
 	}
-	m.elect(m.nodes[0])
-	m.wantEverywhere(map[string]string{"b.md": files["b.md"]})
 }
 
 func TestASuccessorAuditsTheDeadNodesUpload(t *testing.T) {

@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 
-	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/digest"
 )
 
@@ -39,14 +38,17 @@ func Nodes(ctx context.Context) int {
 
 // Auditor is a backends.Backend whose History knows only of its own uploads. It leaves a trace before each, for another node.
 type Auditor interface {
-	// Audit says what became of the upload that left trace, at what is now file.
-	Audit(ctx context.Context, file backends.File, trace []byte) (Audit, error)
+	// Audit says what became of the upload to path that left trace. If it may write, it notes on the remote what that had yet to.
+	Audit(ctx context.Context, path string, trace []byte, mayWrite bool) (Audit, error)
 }
 
 // Audit is an Auditor's answer.
 type Audit struct {
-	// Landed: all of the upload did.
+	// Landed: all of the upload did. Rev then names the file, though that may since have changed, moved or gone.
 	Landed bool
+	Rev    string
+	// Partial is what the file held when an upload that did not land stopped half way, if that has no edit but the upload's.
+	Partial []byte
 	// Overwritten holds each text with somebody's edit that the upload replaced, and Start is what they were made from.
 	Start       []byte
 	Overwritten [][]byte

@@ -16,9 +16,6 @@ import (
 
 // This file is the active node's part: it keeps the fleet told of what a successor would need.
 
-// maxUploads bounds those that are kept for one path.
-const maxUploads = 8
-
 // Announce commits, and stores in the fleet what has changed. With nothing new it makes no call.
 func (s *Stage) Announce() error { return s.announce(s.ctx) }
 
@@ -27,6 +24,7 @@ func (s *Stage) Finish() error {
 	if idle := s.ledger.Generation() == s.generation && s.ledger.Outbox.Empty(); s.role != active || idle {
 		return nil
 	}
+	s.scanned = false
 	if err := s.announce(context.WithoutCancel(s.ctx)); err != nil {
 		return err
 	}
@@ -40,6 +38,7 @@ func (s *Stage) announce(ctx context.Context) error {
 		s.noteAncestors(to)
 		s.noteUnfinished(to)
 	}
+	s.scanned = true
 	// A retry keeps its mark, since the fleet may have either that or the one before.
 	if isNew := !outbox.Empty() || s.member().Marks[1] == ""; isNew && !isRetry {
 		s.update(func(m *rows.Member) { m.Marks = [2]string{m.Marks[1], rand.Text()} })
@@ -98,31 +97,44 @@ func (s *Stage) local(path string) digest.Hash {
 	return digest.Hash{}
 }
 
-func (s *Stage) noteAncestors(to side) {
-	var differing []string
+// mayHaveNewAncestors scans once in a pass. Between its batches only the uploads' bases change, and those of what a record deletes.
+func (s *Stage) mayHaveNewAncestors(to side) (paths []string) {
+	if sent := to.tables.Unfinished.Keys(); s.scanned && !slices.ContainsFunc(sent, bundlepath.IsRecord) {
+		return sent
+	}
 	for path, base := range to.Bases("") {
 		if handed, _ := to.tables.Handed.Get(path); handed != base {
-			differing = append(differing, path)
+			paths = append(paths, path)
 		}
 	}
-	differing = append(differing, slices.DeleteFunc(to.tables.Handed.Keys(), to.HasBase)...)
-	for _, path := range differing {
+	return append(paths, slices.DeleteFunc(to.tables.Handed.Keys(), to.HasBase)...)
+}
+
+func (s *Stage) noteAncestors(to side) {
+	carrying := !s.ledger.Carried.Empty() || len(s.in.Rescues.Keys()) > 0
+	for _, path := range s.mayHaveNewAncestors(to) {
 		handed, has := to.tables.Handed.Get(path)
 		ancestor, known := ancestorOf(s.first.Base(path), to.Base(path), s.local(path), to.Can.Modes)
 		if !known {
 			ancestor, known = s.reachedByUpload(to, path)
 		}
-		switch key := keyOf(ancestorKeys, to.ID, path); {
+		switch {
 		case !known || ancestor == nil && !has:
+		case ancestor != nil && has && carrying && s.hasLeft(path):
 		case ancestor == nil:
 			to.tables.Handed.Delete(path)
-			s.ledger.Outbox.Put(key, nil)
+			s.ledger.Outbox.Put(keyOf(ancestorKeys, to.ID, path), nil)
 		// The same content is stored again only if that forgets neither of its places.
 		case ancestor.Hash != handed.Hash || baseOf(path, *ancestor) != handed && ancestor.First.Rev != "" && ancestor.Bridged.Version != "":
-			to.tables.Handed.Put(path, baseOf(path, *ancestor))
-			s.ledger.Outbox.Put(key, encode(ancestor))
+			s.hand(to, path, *ancestor)
 		}
 	}
+}
+
+// hand queues an ancestor for the fleet.
+func (s *Stage) hand(to side, path string, ancestor rows.Ancestor) {
+	to.tables.Handed.Put(path, baseOf(path, ancestor))
+	s.ledger.Outbox.Put(keyOf(ancestorKeys, to.ID, path), encode(ancestor))
 }
 
 // reachedByUpload returns what an upload that has become a base was to lead to. The folder has changed since.
@@ -147,69 +159,33 @@ func (s *Stage) noteUnfinished(to side) {
 	paths := slices.Concat(to.tables.Unfinished.Keys(), to.tables.Pushes.Keys(), to.tables.Owed.Keys(), s.first.tables.Pushes.Keys())
 	for _, path := range bundlepath.Sorted(paths) {
 		before, _ := to.tables.Unfinished.Get(path)
-		now := rows.Unfinished{Uploads: s.unfinishedUploads(to, path, before.Uploads)}
-		if handed, _ := to.tables.Handed.Get(path); len(now.Uploads) > 0 {
-			now.After = handed.Hash
+		state := s.stateOf(to, path, before.Uploads)
+		now := rows.Unfinished{Uploads: state.unfinished()}
+		if len(now.Uploads) > 0 {
+			now.After = state.handed
 		}
 		if owed, ok := to.tables.Owed.Get(path); ok {
 			now.Owed = &owed
 		}
 		if !bytes.Equal(encode(before), encode(now)) {
-			s.putUnfinished(to, path, before, now)
+			s.putUnfinished(to, path, now)
 		}
 	}
 }
 
-// unfinishedUploads returns the open uploads of path, the first remote's first, and then those of before that are not done with.
-func (s *Stage) unfinishedUploads(to side, path string, before []rows.Upload) (uploads []rows.Upload) {
-	first, bridged, local := s.first.Base(path), to.Base(path), s.local(path)
+func (s *Stage) stateOf(to side, path string, before []rows.Upload) pathState {
 	handed, _ := to.tables.Handed.Get(path)
-	// leadsTo works out what an upload leads to. Once the folder has changed that may no longer be known, and the last answer stands.
-	leadsTo := func(u rows.Upload, first, bridged *rows.Entry, last func(rows.Upload) *rows.Ancestor) *rows.Ancestor {
-		ancestor, known := ancestorOf(first, bridged, local, to.Can.Modes)
-		same := func(old rows.Upload) bool {
-			return old.ToFirst == u.ToFirst && old.Hash == u.Hash && old.Since == u.Since
-		}
-		if i := slices.IndexFunc(before, same); !known && i >= 0 {
-			ancestor = last(before[i])
-		}
-		if ancestor != nil && ancestor.Hash == handed.Hash {
-			return nil
-		}
-		return ancestor
+	state := pathState{
+		first: s.first.Base(path), bridged: to.Base(path), local: s.local(path), handed: handed.Hash, modes: to.Can.Modes,
+		before: before, rescuing: s.in.Rescues.Has(path), hasAll: s.hasAll(to, path),
 	}
-	then := func(u rows.Upload) *rows.Ancestor { return u.Then }
-	toFirst, firstIsOpen := s.first.tables.Pushes.Get(path)
-	toBridged, bridgedIsOpen := to.tables.Pushes.Get(path)
-	if firstIsOpen = firstIsOpen && !toFirst.PutBack; firstIsOpen {
-		u := uploadOf(toFirst)
-		u.ToFirst = true
-		if u.Then = leadsTo(u, &toFirst.New, bridged, then); u.Then != nil || bridgedIsOpen {
-			uploads = append(uploads, u)
-		}
+	if push, open := s.first.tables.Pushes.Get(path); open && !push.PutBack {
+		state.toFirst = &push
 	}
-	restored := slices.IndexFunc(before, func(u rows.Upload) bool { return u.Restores && !u.Inherited && u.Hash == remote.SideOf(bridged).Hash })
-	for i, u := range before {
-		if u.Inherited {
-			uploads = append(uploads, u)
-		} else if u.Overwrote && i >= restored && !s.hasAll(to, path) {
-			u.Then, u.Both = nil, nil
-			uploads = append(uploads, u)
-		}
+	if push, open := to.tables.Pushes.Get(path); open {
+		state.toBridged = &push
 	}
-	if bridgedIsOpen {
-		u := uploadOf(toBridged)
-		isInherited := func(u rows.Upload) bool { return u.Inherited }
-		if !toBridged.PutBack {
-			u.Restores = !s.in.Rescues.Has(path) && !slices.ContainsFunc(uploads, isInherited)
-			u.Then = leadsTo(u, first, &toBridged.New, then)
-		}
-		if !toBridged.PutBack && firstIsOpen {
-			u.Both = leadsTo(u, &toFirst.New, &toBridged.New, func(u rows.Upload) *rows.Ancestor { return u.Both })
-		}
-		uploads = append(uploads, u)
-	}
-	return uploads[max(len(uploads)-maxUploads, 0):]
+	return state
 }
 
 // hasAll reports whether the bridged remote has every edit of path that was rescued, or a person must decide.
@@ -222,7 +198,8 @@ func (s *Stage) hasAll(to side, path string) bool {
 	return to.Row(path).Conflict || s.local(path) == remote.SideOf(to.Base(path)).Hash
 }
 
-func (s *Stage) putUnfinished(to side, path string, before, now rows.Unfinished) {
+func (s *Stage) putUnfinished(to side, path string, now rows.Unfinished) {
+	before, _ := to.tables.Unfinished.Get(path)
 	key := keyOf(unfinishedKeys, to.ID, path)
 	if len(now.Uploads) == 0 && now.Owed == nil {
 		to.tables.Unfinished.Delete(path)
@@ -246,7 +223,7 @@ func (s *Stage) Overwrote(on *remote.State, path string, upload digest.Hash) {
 		i := slices.IndexFunc(work.Uploads, func(u rows.Upload) bool { return u.Hash == upload && !u.ToFirst && !u.Inherited })
 		if to.State == on && i >= 0 {
 			work.Uploads[i].Overwrote = true
-			s.putUnfinished(to, path, rows.Unfinished{}, work)
+			s.putUnfinished(to, path, work)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/base/fleet"
 	"github.com/wikisync/wikisync/internal/store/rows"
@@ -44,7 +45,7 @@ func (s *Stage) auditInherited(p *draft.Plan, to side) error {
 			for j := 0; j < i && landed && u.Restores; j++ {
 				work.Uploads[j].Inherited, work.Uploads[j].Overwrote = false, false
 			}
-			s.putUnfinished(to, path, rows.Unfinished{}, work)
+			s.putUnfinished(to, path, work)
 		}
 	}
 	return nil
@@ -58,18 +59,11 @@ func (s *Stage) audit(p *draft.Plan, to side, path string, u *rows.Upload) (land
 	key := inherited{to.ID, path, u.Hash}
 	found, isSecond := s.audits[key]
 	if !isSecond {
-		if found, err = s.examine(to, path, *u); err != nil {
+		if found, err = s.examine(to, path, *u, p.Pushes()); err != nil {
 			return false, err
 		}
-		if found.Landed && u.Then != nil {
-			if current := to.Current(path); u.Then.Bridged.Rev == "" && current != nil {
-				u.Then.Bridged = laterPlace(current)
-			}
-			if err := s.advance(to, path, *u.Then, to.SetBase); err != nil {
-				return false, err
-			}
-		} else if u.Then != nil && u.Then.Hash == u.Hash {
-			to.publisher.ExpectLate(pushOf(path, *u))
+		if err := s.takeAncestor(to, path, *u, found); err != nil {
+			return false, err
 		}
 		if u.Then = nil; s.clashes(path, found) {
 			s.audits[key], p.Outcome.Again = found, true
@@ -83,9 +77,36 @@ func (s *Stage) audit(p *draft.Plan, to side, path string, u *rows.Upload) (land
 	return found.Landed, nil
 }
 
-func (s *Stage) examine(to side, path string, u rows.Upload) (found fleet.Audit, err error) {
-	if current := to.Current(path); u.Trace != nil && current != nil {
-		return to.Audit(current.File, u.Trace)
+// takeAncestor moves the base as far as an upload has got.
+func (s *Stage) takeAncestor(to side, path string, u rows.Upload, found fleet.Audit) error {
+	switch {
+	case u.Then == nil:
+	case found.Landed:
+		if u.Then.Bridged.Rev == "" {
+			u.Then.Bridged = rows.Place{Rev: found.Rev, Unsure: true}
+		}
+		return s.advance(to, path, *u.Then, to.SetBase)
+	case u.Then.Hash != u.Hash:
+	case found.Partial != nil:
+		// The first remote has all of the upload, and so this part of it. The rest then crosses as an edit on one side.
+		part := rows.Ancestor{Hash: digest.Of(found.Partial), Concept: u.Then.Concept, Bridged: rows.Place{Rev: found.Rev, Unsure: true}}
+		s.hand(to, path, part)
+		to.SetBase(path, new(baseOf(path, part)), found.Partial)
+	default:
+		to.publisher.ExpectLate(pushOf(path, u))
+	}
+	return nil
+}
+
+func (s *Stage) examine(to side, path string, u rows.Upload, mayWrite bool) (found fleet.Audit, err error) {
+	if u.Trace != nil {
+		// An image has no revisions, so it has landed if it is there.
+		if found, err = to.Audit(path, u.Trace, mayWrite); err != nil || bundlepath.IsMarkdown(path) {
+			return found, err
+		}
+	}
+	if current := to.Current(path); current != nil {
+		found.Rev = current.File.Rev
 	}
 	push := pushOf(path, u)
 	audit, err := to.publisher.Examine(push)

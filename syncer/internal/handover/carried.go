@@ -1,10 +1,12 @@
 package handover
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/digest"
+	"github.com/wikisync/wikisync/internal/base/fleet"
 	"github.com/wikisync/wikisync/internal/store/rows"
 	"github.com/wikisync/wikisync/syncer/internal/decide"
 	"github.com/wikisync/wikisync/syncer/internal/draft"
@@ -27,25 +29,53 @@ func (s *Stage) noteCarried(writes []*local.Write) {
 		}
 		was, _ := s.ledger.Carried.Get(path)
 		wasCarried := w.Old.Present && slices.Contains(was, w.Old.Hash)
-		isFirsts := s.local(path) == remote.SideOf(s.first.Base(path)).Hash
+		isFirsts := s.local(path) == remote.SideOf(s.first.Base(path)).Hash || !w.Old.Present && s.in.Tombstones.Source(path) == s.first.Name
 		if wasCarried || isFirsts && (w.Source == nil || w.Source.RemoteID != s.first.ID) {
-			after := digest.Of(w.Content)
-			if w.Large != nil {
-				after = w.Large.Hash
-			}
-			s.ledger.Carried.Put(path, []digest.Hash{w.Old.Hash, after})
+			s.ledger.Carried.Put(path, []digest.Hash{w.Old.Hash, hashAfter(w)})
 		}
 	}
 }
 
-// isRescue reports whether w brings back an edit that an upload overwrote on a bridged remote.
+func hashAfter(w *local.Write) digest.Hash {
+	switch {
+	case w.Large != nil:
+		return w.Large.Hash
+	case w.Source != nil && w.Source.Entry != nil && len(w.Content) > 0 && bytes.Equal(w.Content, w.Source.Content):
+		return w.Source.Entry.Hash
+	}
+	return digest.Of(w.Content)
+}
+
+// isRescue reports whether w brings back an edit from a bridged remote: one that an upload overwrote, or that follows its page.
 func (s *Stage) isRescue(w *local.Write) bool {
 	edits := s.in.Rescues.Of(w.Old.Path)
 	return w.Action == decide.Merged && len(edits) > 0 && !slices.ContainsFunc(edits, func(edit rows.Rescue) bool { return !s.isBridgeds(edit) })
 }
 
 func (s *Stage) isBridgeds(edit rows.Rescue) bool {
+	if edit.From != "" && !edit.Local { // it has become the base of the old path
+		hash := digest.Of(edit.Edit)
+		return slices.ContainsFunc(s.bridged, func(to side) bool { return remote.SideOf(to.Base(edit.From)).Hash == hash })
+	}
 	return edit.Remote != "" && edit.Remote != s.first.ID
+}
+
+// hasLeft reports whether a page has gone from the folder and the first remote. A later base
+// with a bridged remote is then an edit that is on its way to the page's new path.
+func (s *Stage) hasLeft(path string) bool { return s.local(path).IsZero() && !s.first.HasBase(path) }
+
+// rewind takes a base back to what the fleet has.
+func (s *Stage) rewind(to side, path string) {
+	var before *rows.Entry
+	if handed, ok := to.tables.Handed.Get(path); ok {
+		before = &handed
+	}
+	text, _ := s.first.Nearby(path, remote.SideOf(before).Hash)
+	if text == nil && before != nil {
+		text, _ = s.in.Journal.SavedContent(path, before.Hash) // without it a merge is a conflict, which is safe
+	}
+	to.SetBase(path, before, text)
+	to.Update(path, forgetLate)
 }
 
 // disown leaves the uploads of path, and the edits that they overwrote, to whichever node is next active.
@@ -84,6 +114,15 @@ func (s *Stage) giveBack(p *draft.Plan) error {
 			s.disown(path)
 		}
 	}
+	if s.role != bystander && p.Pulls() && !s.ledger.Carried.Empty() {
+		for _, to := range s.bridged {
+			for _, path := range s.mayHaveNewAncestors(to) {
+				if s.hasLeft(path) && to.tables.Handed.Has(path) {
+					s.rewind(to, path)
+				}
+			}
+		}
+	}
 	for _, path := range s.ledger.Carried.Keys() {
 		if s.first.publisher.IsOpen(path) || s.first.tables.Proposals.Has(path) {
 			continue
@@ -118,20 +157,14 @@ func (s *Stage) giveBackFile(p *draft.Plan, path string) (bool, error) {
 	}
 	// The edit is no longer taken in, and the ledger must say so before the folder does.
 	for _, to := range s.bridged {
-		var before *rows.Entry
-		if handed, ok := to.tables.Handed.Get(path); ok {
-			before = &handed
-		}
-		text, _ := s.first.Nearby(path, remote.SideOf(before).Hash)
-		to.SetBase(path, before, text)
-		to.Update(path, forgetLate)
+		s.rewind(to, path)
 	}
 	s.disown(path)
 	if s.first.Update(path, forgetLate); base == nil {
 		s.first.BaseOnLocal(path)
 		return true, nil
 	}
-	w := local.Replace(s.in.Tree.Look(path), content, "left for the active node to bring")
+	w := local.Replace(s.in.Tree.Look(path), content, fleet.GivenBack)
 	w.Action = decide.Pulled
 	err := p.Write(w)
 	return err == nil && w.Err == nil, err

@@ -72,6 +72,8 @@ type Stage struct {
 	outdated bool
 	// generation is the ledger's at the start.
 	generation int
+	// scanned: this pass has compared every base with what the fleet has.
+	scanned bool
 	// stored is what a successor found in the fleet.
 	stored map[string][]byte
 	// audits has those of inherited uploads whose overwritten edits wait for the next pass.
@@ -237,8 +239,7 @@ func (s *Stage) Attach(in *install.Installer, publishers []*publish.Publisher) {
 // Check refuses a first remote from which a standby would get nothing.
 func (s *Stage) Check() error {
 	if s.role != alone && s.first.Settings.PushOnly {
-		return fault.New(fault.Usage, "the first remote of a bundle in a fleet, here %s, cannot have direction=push", s.first.Name).
-			WithHint("make a remote that every node can pull from the first, or take the bundle out of the fleet")
+		return fleet.PushOnlyFirst(s.first.Name)
 	}
 	return nil
 }
@@ -264,5 +265,5 @@ func (s *Stage) Note() string {
 	if s.why == "" {
 		return ""
 	}
-	return "only remote " + s.binding.Remotes[0].Name + " is used here: " + s.why
+	return fleet.StandbyNote + s.binding.Remotes[0].Name + " is used here: " + s.why
 }

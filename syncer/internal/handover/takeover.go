@@ -7,6 +7,7 @@ import (
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/fleet"
+	"github.com/wikisync/wikisync/internal/format/deletion"
 	"github.com/wikisync/wikisync/internal/store/rows"
 	"github.com/wikisync/wikisync/syncer/internal/draft"
 	"github.com/wikisync/wikisync/syncer/internal/journal"
@@ -40,9 +41,9 @@ func (s *Stage) takeOver() error {
 				return err
 			}
 		}
-		// What this folder once agreed on, and has lost since, the fleet has done with.
+		// What this folder once agreed on, and has been deleted or moved since, the fleet has done with.
 		for _, path := range slices.DeleteFunc(to.SyncedPaths(), to.tables.Handed.Has) {
-			if !s.in.Tree.Look(path).Exists() {
+			if !s.in.Tree.Look(path).Exists() || s.in.Tombstones.Names(path) {
 				to.Agree(path, nil, nil)
 			}
 		}
@@ -113,8 +114,7 @@ type baseSetter func(path string, entry *rows.Entry, content []byte)
 
 // advance is rebase with an ancestor that the fleet does not have yet.
 func (s *Stage) advance(to side, path string, ancestor rows.Ancestor, set baseSetter) error {
-	to.tables.Handed.Put(path, baseOf(path, ancestor))
-	s.ledger.Outbox.Put(keyOf(ancestorKeys, to.ID, path), encode(ancestor))
+	s.hand(to, path, ancestor)
 	return s.rebase(to, path, ancestor, set)
 }
 
@@ -147,18 +147,41 @@ func (s *Stage) textOf(to side, path string, ancestor rows.Ancestor) ([]byte, er
 
 // Recover is the stage's part in a pass, after the remote is listed and before any path is decided.
 func (s *Stage) Recover(p *draft.Plan) error {
+	s.scanned = false
 	switch i := slices.IndexFunc(s.bridged, func(to side) bool { return to.State == p.Remote }); {
 	case s.role == alone:
 		return nil
 	case i >= 0:
 		if s.NeedsFullRun() && p.Remote.Listed() {
 			s.in.Tombstones.KeepOffIfDone(s.first.State, p.Remote, len(s.bridged))
+			s.followOwnMoves(s.bridged[i])
 		}
-		return cmp.Or(s.keepSpellings(p, s.bridged[i]), s.auditInherited(p, s.bridged[i]))
+		return cmp.Or(s.auditInherited(p, s.bridged[i]), s.keepSpellings(p, s.bridged[i])) // an audit may change how a page reads
 	case s.role != active && s.role != offline:
 		return s.giveBack(p)
 	}
 	return nil
+}
+
+// followOwnMoves gives a page its base where an earlier node moved it without telling the fleet, if the first remote has
+// moved it back since. Otherwise the records show the move by themselves.
+func (s *Stage) followOwnMoves(to side) {
+	for _, path := range to.PendingPaths() {
+		base := to.Base(path)
+		if base == nil || to.Current(path) != nil || s.local(path).IsZero() || !to.CanMove() {
+			continue
+		}
+		for _, next := range s.in.Tombstones.Destinations(path) {
+			isNews := func(id string) bool { return to.Current(deletion.RecordPath(id)) == nil }
+			leaves := slices.ContainsFunc(slices.Collect(maps.Keys(s.in.Tombstones.Active(next))), isNews)
+			if now := to.Current(next); leaves && now != nil && !to.HasBase(next) && to.IsSameFile(base, now) {
+				text, _ := to.StoredBase(path)
+				base.File.Path = next
+				to.SetBase(next, base, text)
+				to.SetBase(path, nil, nil)
+			}
+		}
+	}
 }
 
 // keepSpellings tells a remote of documents how the fleet spells each page, which only the last active node knew.

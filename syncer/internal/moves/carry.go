@@ -6,6 +6,7 @@ import (
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/digest"
+	"github.com/wikisync/wikisync/internal/base/fleet"
 	"github.com/wikisync/wikisync/internal/store/rows"
 	"github.com/wikisync/wikisync/syncer/internal/decide"
 	"github.com/wikisync/wikisync/syncer/internal/index"
@@ -162,7 +163,7 @@ func (s *Stage) recordedAncestors(moves []Move) (map[string][]byte, error) {
 	ancestors := map[string][]byte{}
 	for _, path := range paths {
 		for _, version := range saved[path] {
-			if version.Hash == s.Due[path].Hashes[0] && ancestors[path] == nil && err == nil {
+			if version.Hash == s.Due[path].Hashes[0] && version.Reason != fleet.GivenBack && ancestors[path] == nil && err == nil {
 				ancestors[path], err = s.Journal.SavedContent(path, version.Hash)
 			}
 		}

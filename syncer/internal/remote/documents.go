@@ -62,11 +62,11 @@ func (s *State) AdoptSpelling(v *View, content []byte) (bool, error) {
 	return true, nil
 }
 
-// Audit asks a remote that has left trace what became of that upload, to what is now file.
-func (s *State) Audit(file backends.File, trace []byte) (fleet.Audit, error) {
+// Audit asks a remote that has left trace what became of that upload to path.
+func (s *State) Audit(path string, trace []byte, mayWrite bool) (fleet.Audit, error) {
 	return ask(s, &trace, func(ctx context.Context, b backends.Backend) (fleet.Audit, error) {
 		if auditor, ok := b.(fleet.Auditor); ok {
-			return auditor.Audit(ctx, file, trace)
+			return auditor.Audit(ctx, path, trace, mayWrite)
 		}
 		return fleet.Audit{}, nil
 	})

@@ -178,6 +178,11 @@ func (c *creation) moveIn(ctx context.Context, placement wikitree.Placement) err
 	change, media, images := wikidata.Change{Pins: placement.Pins}, map[string]string{}, map[string]digest.Hash{}
 	for _, step := range steps {
 		p := c.pages[step.Path]
+		if !step.Bare {
+			if err := traceNewPage(ctx, step.Path, p.Token, c.textOf(step)); err != nil {
+				return err
+			}
+		}
 		if step.Node != "" {
 			c.replaced[step.Node] = p.Token
 		}

@@ -20,7 +20,6 @@ import (
 	"github.com/wikisync/wikisync/backends/feishu/internal/wikitree"
 	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/base/fault"
-	"github.com/wikisync/wikisync/internal/base/fleet"
 	"github.com/wikisync/wikisync/internal/format/diff3"
 )
 
@@ -36,10 +35,8 @@ func (w *writing) publish(ctx context.Context, p *page, text []byte, r request) 
 	if err != nil {
 		return err
 	}
-	if !r.Upkeep && !r.Empties {
-		if err := fleet.LeaveTrace(ctx, j.Path, digest.Of(text), func() ([]byte, error) { return traceOf(p.doc, edit, j) }); err != nil {
-			return err
-		}
+	if err := w.traceJob(ctx, p, edit, j); err != nil {
+		return err
 	}
 	note, err := json.Marshal(j)
 	if err = cmp.Or(err, os.MkdirAll(w.journals, 0o755)); err != nil {
