@@ -33,17 +33,7 @@ func (d *draft) origins(request Request) (map[string][]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var departed []history.Text
-	vacated := map[file]bool{}
-	for _, line := range lines {
-		for _, text := range departures(line, request.To, request.Author) {
-			departed, vacated[file{text.Path, text.State}] = append(departed, text), true
-		}
-		// Another page may have taken the path before anybody saw it empty.
-		if edits := line.After(request.To); len(edits) > 0 && edits[0].Before.Exists() && edits[0].After.Exists() && !remote.IsListingName(line.Path) {
-			departed = append(departed, history.Text{Path: line.Path, State: edits[0].Before})
-		}
-	}
+	departed, vacated := formerTexts(lines, request)
 	// One text may have left several paths, and one path several texts, so each text gets a name of its own.
 	var gone []decide.Text
 	names, paths := map[digest.Hash][]string{}, map[string][]string{}
@@ -77,6 +67,20 @@ func (d *draft) origins(request Request) (map[string][]string, error) {
 		}
 	}
 	return origins, nil
+}
+
+// formerTexts returns the texts that may have moved, and those of them whose path was seen empty. Another page may have taken it before that.
+func formerTexts(lines []history.Timeline, request Request) (texts []history.Text, vacated map[file]bool) {
+	vacated = map[file]bool{}
+	for _, line := range lines {
+		for _, text := range departures(line, request.To, request.Author) {
+			texts, vacated[file{text.Path, text.State}] = append(texts, text), true
+		}
+		if edits := line.After(request.To); len(edits) > 0 && edits[0].Before.Exists() && edits[0].After.Exists() && !remote.IsListingName(line.Path) {
+			texts = append(texts, history.Text{Path: line.Path, State: edits[0].Before})
+		}
+	}
+	return texts, vacated
 }
 
 // stillHolds reports whether a text that was written over may be an earlier one of the page that is now at its path.
