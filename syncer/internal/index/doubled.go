@@ -12,6 +12,7 @@ import (
 )
 
 // A remote of documents patches an index around a racing edit, and so keeps both of two entries that a merge would have made one.
+// So does a Git server that merges a request by line.
 
 const (
 	// byRepair labels the saved version of an index that a repair replaced.
@@ -24,9 +25,11 @@ const (
 type placedEntry struct{ heading, text string }
 
 // WithoutDoubles returns what is to replace the index at path, less the second entries that such a race has brought. One goes
-// if it repeats a line of its own section, or if this replica's repair has just written it. So nobody's words go.
+// if it repeats a line of its own section, or if this replica's repair has just written it. After a review, any repair may have,
+// and the removal is reviewed in turn. So nobody's words go.
 func (x *Indexer) WithoutDoubles(from *remote.State, path string, content []byte) []byte {
-	if !from.KeepsDocuments() || from.Joining || from.Settings.PullOnly || !bundlepath.IsIndex(path) || !x.remotes.File(path).IsListing(content) {
+	mayDouble := from.KeepsDocuments() && (!from.Joining || from.HasBase(path)) || from.RequestMerged && from.Settings.ReviewBranch != ""
+	if !mayDouble || from.Settings.PullOnly || !bundlepath.IsIndex(path) || !x.remotes.File(path).IsListing(content) {
 		return content
 	}
 	surplus := map[string]int{}
@@ -46,8 +49,10 @@ func (x *Indexer) WithoutDoubles(from *remote.State, path string, content []byte
 	for target := range surplus {
 		surplus[target] -= max(had[target], 1)
 	}
-	own, headings := x.latelyRepaired(path, ours)
-	return withoutSurplus(path, content, surplus, own, headings)
+	own, headings := x.latelyRepaired(from, path, ours)
+	return withoutSurplus(path, content, surplus, headings, func(heading string, block okf.Block) bool {
+		return own[placedEntry{heading, block.Text}] || from.RequestMerged && x.isDerived(from, block.Entry)
+	})
 }
 
 func countEntries(path string, content []byte) map[string]int {
@@ -61,7 +66,7 @@ func countEntries(path string, content []byte) map[string]int {
 }
 
 // latelyRepaired returns the entries and the headings that repairs have added in an index's latest changes, which led to current.
-func (x *Indexer) latelyRepaired(path string, current []byte) (entries map[placedEntry]bool, headings map[string]bool) {
+func (x *Indexer) latelyRepaired(from *remote.State, path string, current []byte) (entries map[placedEntry]bool, headings map[string]bool) {
 	entries, headings = map[placedEntry]bool{}, map[string]bool{}
 	saved, _ := x.journal.VersionsOf(path) // what cannot be read shows no repair
 	after, versions := current, slices.DeleteFunc(saved[path], func(version ledger.Version) bool { return !wasRewrittenByRun(version) })
@@ -77,7 +82,7 @@ func (x *Indexer) latelyRepaired(path string, current []byte) (entries map[place
 				if block.Level > 0 {
 					heading = block.Text
 					headings[heading] = headings[heading] || !strings.Contains(string(before), heading)
-				} else if block.Entry != nil && listed[block.Entry.Target] == 0 && x.isDerived(block.Entry) {
+				} else if block.Entry != nil && listed[block.Entry.Target] == 0 && x.isDerived(from, block.Entry) {
 					entries[placedEntry{heading, block.Text}] = true
 				}
 			}
@@ -93,10 +98,13 @@ func wasRewrittenByRun(version ledger.Version) bool {
 	return version.Reason == byRepair || strings.HasPrefix(by, string(decide.Pulled)) || strings.HasPrefix(by, string(decide.Merged))
 }
 
-func (x *Indexer) isDerived(entry *okf.Entry) bool {
+func (x *Indexer) isDerived(from *remote.State, entry *okf.Entry) bool {
 	var page okf.Summary
 	if !entry.Folder && bundlepath.Check(entry.Target) == nil {
-		content, _ := x.tree.Content(entry.Target) // no entry is derived from a page that cannot be read
+		content, err := x.tree.Content(entry.Target)
+		if err != nil { // as when it has been edited since the scan
+			content, _ = from.StoredBase(entry.Target)
+		}
 		page, _ = okf.Summarize(entry.Target, content)
 	}
 	return entry.IsDerived(page)
@@ -104,7 +112,7 @@ func (x *Indexer) isDerived(entry *okf.Entry) bool {
 
 // withoutSurplus never drops the first entry of a target, so replicas that act at once do not drop both.
 // One of ownHeadings goes with the last entry under it.
-func withoutSurplus(path string, content []byte, surplus map[string]int, own map[placedEntry]bool, ownHeadings map[string]bool) []byte {
+func withoutSurplus(path string, content []byte, surplus map[string]int, ownHeadings map[string]bool, mayGo func(heading string, block okf.Block) bool) []byte {
 	index := okf.ParseIndex(bundlepath.Dir(path), content)
 	rest, heading, dropped := []byte(index.Head), "", false
 	listed, inSection := map[string]bool{}, map[string]bool{}
@@ -115,7 +123,7 @@ func withoutSurplus(path string, content []byte, surplus map[string]int, own map
 			clear(inSection)
 		}
 		if entry := block.Entry; entry != nil {
-			if listed[entry.Target] && surplus[entry.Target] > 0 && (inSection[block.Text] || own[placedEntry{heading, block.Text}]) {
+			if listed[entry.Target] && surplus[entry.Target] > 0 && (inSection[block.Text] || mayGo(heading, block)) {
 				if surplus[entry.Target], dropped = surplus[entry.Target]-1, true; ownHeadings[heading] {
 					emptied = append(emptied, okf.Unescape(strings.Trim(heading, "# \r\n")))
 				}

@@ -37,6 +37,8 @@ type State struct {
 	Offline bool
 	// Joining: no pass with this remote had gone through to its end when the current one began.
 	Joining bool
+	// RequestMerged: this run has found that a proposal's review is over.
+	RequestMerged bool
 	// IsClone: the folder is a working copy of this remote.
 	IsClone bool
 	// Connection is nil if the remote could not be opened, or another run has it.

@@ -78,6 +78,7 @@ func (s *Stage) settleAll() (overruled []string, err error) {
 		case fate == decide.Waiting:
 			v.row.State = rows.Proposed
 		case fate == decide.Accepted && !dropped && !s.lostItsRecord(v):
+			s.Remote.RequestMerged = true
 			if s.accept(v); !v.stands && !v.follows && !absent(v.row.Text) {
 				overruled = append(overruled, v.path)
 			}
