@@ -38,6 +38,11 @@ func (p page) isConcerned() bool {
 	return slices.ContainsFunc(p.steps, func(s step) bool { return s.reversed })
 }
 
+// seemsNew reports whether the page was added, and not deleted since.
+func (p page) seemsNew() bool {
+	return len(p.steps) > 0 && !p.steps[0].before.Exists() && !slices.ContainsFunc(p.steps, func(s step) bool { return !s.after.Exists() })
+}
+
 // paths returns those that the page has had, in order of name.
 func (p page) paths() []string {
 	paths := []string{p.now.Path}

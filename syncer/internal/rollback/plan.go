@@ -218,6 +218,12 @@ func (p Planner) edits(request Request, roots []string) (byPath map[string]page,
 		}
 		byPath[line.Path] = found
 	}
+	p.addUnrecorded(byPath, request, roots, synced)
+	return byPath, unknown, nil
+}
+
+// addUnrecorded adds to byPath what the folder's history lacks.
+func (p Planner) addUnrecorded(byPath map[string]page, request Request, roots []string, synced bundlepath.Set) {
 	within := bundlepath.SetOf(roots)
 	for _, on := range p.Sides {
 		for _, path := range on.PendingPaths() {
@@ -226,7 +232,12 @@ func (p Planner) edits(request Request, roots []string) (byPath map[string]page,
 			}
 		}
 	}
-	return byPath, unknown, nil
+	for path, found := range byPath {
+		// A plan that was undone before the folder lost the file has left only its return in the history.
+		if request.Author == "" && found.seemsNew() {
+			found.steps[0].before.Hash = p.Tombstones.DeletedSince(path, request.To)
+		}
+	}
 }
 
 // withArrivals adds what a remote has done to a path and the folder has not taken in. Of that, only a deletion can be reversed.

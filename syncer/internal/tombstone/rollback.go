@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
+	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/format/deletion"
 	"github.com/wikisync/wikisync/syncer/internal/local"
 	"github.com/wikisync/wikisync/syncer/internal/remote"
@@ -86,4 +88,25 @@ func (b *Book) EntryInLog(record deletion.Record, text string, remotes *remote.S
 		return nil, err
 	}
 	return b.addToLog(log, record.Time, text), nil
+}
+
+// LastUndid reports whether the latest rollback to change path was an undo, which found that content there.
+func (b *Book) LastUndid(path string, hash digest.Hash) bool {
+	for _, list := range slices.Backward(b.Rollbacks()) {
+		if change, found := list.At(path); found {
+			return list.Undoes != "" && change.Before.Hash == hash
+		}
+	}
+	return false
+}
+
+// DeletedSince returns the content that the first record since a time deleted at path, revoked or not, or the zero Hash.
+func (b *Book) DeletedSince(path string, since time.Time) digest.Hash {
+	hashes := b.tombstone(path).Hashes
+	for _, id := range slices.Sorted(maps.Keys(hashes)) {
+		if record, _ := b.Load(deletion.RecordPath(id)); !record.Time.Before(since.Truncate(time.Second)) { // one that cannot be read has no time
+			return hashes[id][0]
+		}
+	}
+	return digest.Hash{}
 }

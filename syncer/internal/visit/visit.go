@@ -4,6 +4,7 @@ package visit
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/wikisync/wikisync/backends"
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
@@ -155,6 +156,11 @@ func (s *Stage) Observe(path string, row rows.Open) (*remote.View, error) {
 	v := &remote.View{Path: path, Local: s.Tree.Look(path), Base: s.Remote.Base(path), Remote: row.Entry}
 	if stop, err := s.screen(v); stop {
 		return nil, err
+	}
+	// A wiki has no history to show that a rollback's unanswered upload landed, but its undo does.
+	if slices.Contains(row.Late, v.Local.Hash) && s.Tombstones.LastUndid(path, v.Local.Hash) {
+		s.Remote.BaseOnLocal(path)
+		v.Base = s.Remote.Base(path)
 	}
 	err := s.Remote.Identify(v)
 	if err == nil {
