@@ -65,7 +65,8 @@ type call struct {
 	done    chan struct{}
 	left    bool
 	// movingUntil is set by wait.Watch. Once it is before the last deadline that the call outlived, the call hangs.
-	movingUntil  atomic.Int64
+	// It lies apart because an idle connection may keep the context, which must not keep the answer.
+	movingUntil  *atomic.Int64
 	lastDeadline int64
 
 	answer any
@@ -142,11 +143,11 @@ func (c *Connection) start(ctx context.Context, patience Patience, request any, 
 		ctx = context.WithoutCancel(ctx)
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	started := &call{request: request, began: time.Now(), cancel: cancel, done: make(chan struct{})}
+	started := &call{request: request, began: time.Now(), cancel: cancel, done: make(chan struct{}), movingUntil: new(atomic.Int64)}
 	c.call = started
 	go func() {
 		defer close(started.done)
-		started.panic = panics.Try(func() { started.answer, started.err = do(wait.Watch(ctx, &started.movingUntil)) })
+		started.panic = panics.Try(func() { started.answer, started.err = do(wait.Watch(ctx, started.movingUntil)) })
 	}()
 }
 
