@@ -103,15 +103,12 @@ func lacking(on remote.Surveyed, roots []string) []string {
 
 func (s *Stage) endHolds(on remote.Surveyed, paths []string) error {
 	var versions []ledger.Version
-	var kept, gutted []string
+	var kept []string
 	size := 0
 	for _, path := range paths {
 		v := on.View(path)
 		keepsLocal := v.Remote == nil || v.Local.Present && on.Outcome.Held[path].Reason.IsMissing()
 		braked := on.Outcome.Held[path].Brake
-		if braked.Here && !braked.There {
-			gutted = append(gutted, path)
-		}
 		switch {
 		case braked.There: // the text is in the folder, or else only in the base
 			if content, _ := on.StoredBase(path); braked.Here && s.install.Changes[""][path] == "" {
@@ -125,8 +122,7 @@ func (s *Stage) endHolds(on remote.Surveyed, paths []string) error {
 			}
 			on.Overrule(v)
 		case keepsLocal:
-			// An emptied copy is not what is wanted back.
-			if content, kept := on.StoredBase(path); kept && s.remotes.LostItsContent(path) && s.install.Changes[""][path] == "" {
+			if content := s.textIfEmptied(on.State, path); content != nil {
 				versions, size = append(versions, ledger.Version{Path: path, Mode: v.Base.File.Mode, Content: content}), size+len(content)
 			}
 			// With no base the folder's copy is new, and the next run publishes it.
@@ -153,7 +149,17 @@ func (s *Stage) endHolds(on remote.Surveyed, paths []string) error {
 	if err := s.bringBack(versions, kept); err != nil {
 		return err
 	}
+	gutted := slices.DeleteFunc(paths, func(path string) bool { return !on.Outcome.Held[path].Brake.Here || on.Outcome.Held[path].Brake.There })
 	return s.install.All(s.indexer.TakeEntries(on.State, gutted)...)
+}
+
+// textIfEmptied returns the base of a file whose only copy has lost its content, and is not what is wanted back.
+func (s *Stage) textIfEmptied(on *remote.State, path string) []byte {
+	if !s.remotes.LostItsContent(path) || s.install.Changes[""][path] != "" {
+		return nil
+	}
+	content, _ := on.StoredBase(path)
+	return content
 }
 
 // bringBack writes versions to the folder, and revokes any deletion of them or of the kept paths.
