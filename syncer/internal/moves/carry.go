@@ -70,6 +70,9 @@ func (s *Stage) Carry(moves []Move) (waiting []string, err error) {
 	var edits []edit
 	for _, move := range moves {
 		if move.Guess || !move.Edited() && ancestors[move.Path] == nil {
+			if s.isEditedForAnother(move) {
+				waiting = append(waiting, move.Path)
+			}
 			continue
 		}
 		switch e, err := s.readEdit(move, ancestors[move.Path], vacated[move.To]); {
@@ -103,6 +106,17 @@ func (s *Stage) Carry(moves []Move) (waiting []string, err error) {
 		}
 	}
 	return waiting, nil
+}
+
+// isEditedForAnother reports whether the folder's file holds an edit that the pass of the remote on which the page moved has yet to carry.
+func (s *Stage) isEditedForAnother(move Move) bool {
+	if move.Guess || !move.Here || move.Record.ID == "" || slices.Contains(move.Record.Hashes, move.Local.Hash) {
+		return false
+	}
+	return s.Remotes.Any(func(on *remote.State) bool {
+		base := on.Base(move.Path)
+		return base != nil && base.Hash != move.Local.Hash && on.Current(move.Path) == nil && !on.Settings.PushOnly && !on.Hides(move.Path)
+	})
 }
 
 // readEdit reads the folder's edit or, if there is none, the remote's.
