@@ -179,6 +179,18 @@ func TestASuccessorUndoesNoDeletion(t *testing.T) {
 	wantPages(t, "Drive", m.drive.Files(), map[string]string{"a.md": "a\n"})
 }
 
+// A daemon that starts reports what its ledger shows.
+func TestANodeKilledInATakeoverShowsNothingOfAnEarlierTerm(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t, memremote.NewDrive(), map[string]string{"a.md": "a\n"})
+	m.git.Put("b.md", "b\n")
+	m.elect(m.nodes[1])
+	m.nodes[1].syncUntil(func(on string, _ memremote.Step) bool { return on == "drive" })
+	if report, err := m.nodes[1].try(syncer.Request{Offline: true}); err != nil || len(report.Pending) > 0 || !strings.Contains(fmt.Sprint(report.Notes), "finish taking over") {
+		t.Fatalf("got %+v, %v", report, err)
+	}
+}
+
 func acceptingTeam(t *testing.T) (*team, map[string]string) {
 	t.Parallel()
 	files := map[string]string{"a.md": prose("tea", "1", "2"), "b.md": prose("oil", "1", "2")}

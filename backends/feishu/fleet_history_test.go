@@ -27,8 +27,8 @@ import (
 func TestTermsEndingAtAnyStepOfAWikiLoseNothingAndCallNobody(t *testing.T) {
 	t.Parallel()
 	count, _ := strconv.Atoi(os.Getenv("WIKISYNC_FLEET_SEEDS"))
-	// These once lost an edit, doubled a page or called a person, each after a move.
-	seeds := []int{65, 144, 308, 407, 544}
+	// These once lost an edit, doubled a page, undid a deletion or called a person.
+	seeds := []int{65, 144, 407, 544, 762, 825, 857}
 	if count > 0 {
 		seeds = nil
 	}

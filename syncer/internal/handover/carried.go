@@ -7,6 +7,7 @@ import (
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/base/fleet"
+	"github.com/wikisync/wikisync/internal/format/deletion"
 	"github.com/wikisync/wikisync/internal/store/rows"
 	"github.com/wikisync/wikisync/syncer/internal/decide"
 	"github.com/wikisync/wikisync/syncer/internal/draft"
@@ -146,7 +147,9 @@ func (s *Stage) giveBack(p *draft.Plan) error {
 func (s *Stage) giveBackFile(p *draft.Plan, path string) (bool, error) {
 	base := s.first.Base(path)
 	if base == nil && s.first.Current(path) == nil && !s.in.Tombstones.Names(path) {
-		return false, nil // only a plan deletes
+		if deleted, err := s.isInNewRecord(path); !deleted {
+			return false, err // only a plan deletes
+		}
 	}
 	var content []byte
 	if base != nil {
@@ -160,14 +163,33 @@ func (s *Stage) giveBackFile(p *draft.Plan, path string) (bool, error) {
 		s.rewind(to, path)
 	}
 	s.disown(path)
-	if s.first.Update(path, forgetLate); base == nil {
+	if s.first.Update(path, forgetLate); base == nil && s.first.Current(path) != nil {
 		s.first.BaseOnLocal(path)
 		return true, nil
 	}
 	w := local.Replace(s.in.Tree.Look(path), content, fleet.GivenBack)
-	w.Action = decide.Pulled
+	if w.Action = decide.Pulled; base == nil { // the page has come to the first remote, and a record has taken it away
+		w.Remove, w.Action = true, decide.Deleted
+	}
 	err := p.Write(w)
 	return err == nil && w.Err == nil, err
+}
+
+// isInNewRecord reports whether a record that the pass is about to pull deletes path.
+func (s *Stage) isInNewRecord(path string) (bool, error) {
+	for _, name := range s.first.PendingPaths() {
+		if bundlepath.Dir(name) != bundlepath.RecordsDir || s.first.HasBase(name) || s.first.Current(name) == nil {
+			continue
+		}
+		content, err := s.first.RemoteContent(s.first.View(name))
+		if err != nil {
+			return false, err
+		}
+		if record, _ := deletion.ParseRecord(name, content); slices.Contains(deletion.Paths(record.Deletes), path) { // a faulty one deletes nothing
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // forgetLate keeps an unanswered upload from becoming the base of a file that no longer holds it.

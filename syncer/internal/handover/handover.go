@@ -101,12 +101,15 @@ func Begin(ctx context.Context, offer Offer, book *ledger.Ledger, bound *binding
 			s.leave()
 		}
 	case !isMember && (offer.Seat == nil || offer.Offline):
-	case offer.Offline && !member.Standby:
+	case offer.Offline && !member.Standby && !member.Behind:
 		s.role = offline
 	case offer.Offline || offer.Seat == nil:
 		s.role, s.why = bystander, "this folder is in a fleet, and the command was not given its config file"
 		if offer.Offline {
 			s.why = "this node is a standby"
+		}
+		if offer.Offline && !member.Standby { // what the ledger has of the bridged remotes may be of an earlier term
+			s.why = "this node has yet to finish taking over"
 		}
 	case offer.refusal != nil:
 		s.role, s.why = standby, offer.refusal.Error()

@@ -152,27 +152,34 @@ func (s *Stage) Recover(p *draft.Plan) error {
 	case s.role == alone:
 		return nil
 	case i >= 0:
-		if s.NeedsFullRun() && p.Remote.Listed() {
+		to, takesOver := s.bridged[i], s.NeedsFullRun() && p.Remote.Listed()
+		if takesOver {
 			s.in.Tombstones.KeepOffIfDone(s.first.State, p.Remote, len(s.bridged))
-			s.followOwnMoves(s.bridged[i])
 		}
-		return cmp.Or(s.auditInherited(p, s.bridged[i]), s.keepSpellings(p, s.bridged[i])) // an audit may change how a page reads
+		// An audit may give a page its base, and change how it reads.
+		if err := s.auditInherited(p, to); err != nil {
+			return err
+		}
+		if takesOver && to.CanMove() {
+			s.followOwnMoves(to)
+		}
+		return s.keepSpellings(p, to)
 	case s.role != active && s.role != offline:
 		return s.giveBack(p)
 	}
 	return nil
 }
 
-// followOwnMoves gives a page its base where an earlier node moved it without telling the fleet, if the first remote has
-// moved it back since. Otherwise the records show the move by themselves.
+// followOwnMoves gives a page its base where an earlier node moved it without telling the fleet, if a later record
+// moves or deletes it there. Otherwise the records show the move by themselves.
 func (s *Stage) followOwnMoves(to side) {
+	isNews := func(id string) bool { return to.Current(deletion.RecordPath(id)) == nil }
 	for _, path := range to.PendingPaths() {
 		base := to.Base(path)
-		if base == nil || to.Current(path) != nil || s.local(path).IsZero() || !to.CanMove() {
+		if base == nil || to.Current(path) != nil {
 			continue
 		}
-		for _, next := range s.in.Tombstones.Destinations(path) {
-			isNews := func(id string) bool { return to.Current(deletion.RecordPath(id)) == nil }
+		for _, next := range s.laterPaths(path) {
 			leaves := slices.ContainsFunc(slices.Collect(maps.Keys(s.in.Tombstones.Active(next))), isNews)
 			if now := to.Current(next); leaves && now != nil && !to.HasBase(next) && to.IsSameFile(base, now) {
 				text, _ := to.StoredBase(path)
@@ -182,6 +189,19 @@ func (s *Stage) followOwnMoves(to side) {
 			}
 		}
 	}
+}
+
+// laterPaths returns those to which the records, one after another, have moved a page.
+func (s *Stage) laterPaths(path string) []string {
+	paths := []string{path}
+	for i := 0; i < len(paths); i++ {
+		for _, next := range s.in.Tombstones.Destinations(paths[i]) {
+			if !slices.Contains(paths, next) {
+				paths = append(paths, next)
+			}
+		}
+	}
+	return paths[1:]
 }
 
 // keepSpellings tells a remote of documents how the fleet spells each page, which only the last active node knew.
