@@ -156,9 +156,7 @@ func (a Applier) record(plan deletion.Plan, written []string) (deletion.Record, 
 		if entry.MovedTo != "" || len(unwritten) == 0 {
 			return entry.MovedTo != "" && !landed[entry.MovedTo]
 		}
-		content, _ := a.Tree.Content(entry.Path) // one that has gone is like no other
-		page := decide.PhrasesOf(content)
-		return slices.ContainsFunc(unwritten, func(text decide.Phrases) bool { return decide.Resembles(text, page) })
+		return firstLike(a.Tree, entry.Path, unwritten) >= 0
 	})
 	var moves []deletion.Move
 	for _, entry := range deleting.Entries {

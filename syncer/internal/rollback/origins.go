@@ -2,7 +2,9 @@ package rollback
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/wikisync/wikisync/internal/base/digest"
@@ -10,6 +12,7 @@ import (
 	"github.com/wikisync/wikisync/syncer/internal/decide"
 	"github.com/wikisync/wikisync/syncer/internal/history"
 	"github.com/wikisync/wikisync/syncer/internal/journal"
+	"github.com/wikisync/wikisync/syncer/internal/local"
 	"github.com/wikisync/wikisync/syncer/internal/remote"
 )
 
@@ -34,6 +37,12 @@ func (d *draft) origins(request Request) (map[string][]string, error) {
 		return nil, err
 	}
 	departed, vacated := formerTexts(lines, request)
+	for _, path := range slices.Sorted(maps.Keys(d.left)) {
+		// The folder's file may be a held copy of a page that has moved, and is about to be replaced.
+		if f := d.fileAt(path); f.Exists() && strings.HasPrefix(d.left[path], deletion.LeftUnsettled) {
+			departed, vacated[f] = append(departed, history.Text{Path: path, State: f.State}), true
+		}
+	}
 	// One text may have left several paths, and one path several texts, so each text gets a name of its own.
 	var gone []decide.Text
 	names, paths := map[digest.Hash][]string{}, map[string][]string{}
@@ -128,9 +137,47 @@ func (d *draft) leaveMoved(request Request) error {
 				from = []string{path}
 			}
 			if len(from) > 0 && o.from.Exists() && o.changes() && !d.isListing(o.from.Path) {
-				d.outcomes[i], again = outcome{from: o.from, to: o.from, left: deletion.LeftMoved + from[0] + ", and cannot go back there, so it is not deleted"}, true
+				d.outcomes[i], again = o.stayingAwayFrom(from[0]), true
 			}
 		}
 	}
 	return nil
+}
+
+// leaveUnreturned is leaveMoved for an undo. It leaves each page that is like one which the rollback deleted, and which cannot come back.
+func (d *draft) leaveUnreturned(list deletion.RollbackList) error {
+	keepApart(d.outcomes, d.takenPaths())
+	var unreturned []history.Text
+	for _, o := range d.outcomes {
+		if change, _ := list.At(o.from.Path); o.left != "" && len(o.deletedAt) > 0 && !change.Before.Hash.IsZero() {
+			unreturned = append(unreturned, history.Text{Path: change.Path, State: history.State{Hash: change.Before.Hash, Mode: change.Before.Mode}})
+		}
+	}
+	if err := d.loadTexts(unreturned); err != nil || len(unreturned) == 0 {
+		return err
+	}
+	var wanted []decide.Phrases
+	for _, text := range unreturned {
+		wanted = append(wanted, decide.PhrasesOf(text.Content))
+	}
+	for i, o := range d.outcomes {
+		if !o.from.Exists() || o.to.Exists() {
+			continue
+		}
+		if like := firstLike(d.Tree, o.from.Path, wanted); like >= 0 {
+			d.outcomes[i] = o.stayingAwayFrom(unreturned[like].Path)
+		}
+	}
+	return nil
+}
+
+// firstLike returns the index of the first of texts that the folder's page at path resembles, or -1.
+func firstLike(tree *local.Tree, path string, texts []decide.Phrases) int {
+	content, _ := tree.Content(path) // one that has gone is like no other
+	page := decide.PhrasesOf(content)
+	return slices.IndexFunc(texts, func(text decide.Phrases) bool { return decide.Resembles(text, page) })
+}
+
+func (o outcome) stayingAwayFrom(path string) outcome {
+	return outcome{from: o.from, to: o.from, left: deletion.LeftMoved + path + ", and cannot go back there, so it is not deleted"}
 }

@@ -209,7 +209,7 @@ func (p Planner) edits(request Request, roots []string) (byPath map[string]page,
 		then, known := line.At(request.To)
 		if !known {
 			unknown[line.Path] = wordUnknown(line)
-		} else if line.MayHaveExisted && !then.Exists() && line.Now.Exists() && request.Author == "" {
+		} else if lives := line.Now.Exists() || len(p.Tombstones.Destinations(line.Path)) > 0; line.MayHaveExisted && !then.Exists() && lives && request.Author == "" {
 			unknown[line.Path] = deletion.LeftMaybeNotNew
 		}
 		found := page{now: file{line.Path, line.Now}, steps: p.stepsAfter(line, request.To)}

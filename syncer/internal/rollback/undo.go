@@ -36,6 +36,9 @@ func (p Planner) Undo(list deletion.RollbackList) (plan deletion.Plan, notes []s
 		return plan, nil, fault.New(fault.Refused, "what plan %s did to %s may not have reached the folder, because of a conflict", list.ID, bundlepath.NameSome(paths)).
 			WithHint("run wikisync sync, settle what it reports, and undo again")
 	}
+	if err := d.leaveUnreturned(list); err != nil {
+		return plan, nil, err
+	}
 	if plan, err = d.plan(deletion.Rollback{Undoes: list.ID}); err != nil {
 		return plan, nil, err
 	}
