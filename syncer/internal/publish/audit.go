@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 
@@ -79,7 +80,7 @@ func (s *sending) auditLanded(intent rows.Push) error {
 			return s.conclude(path, intent, audit)
 		}
 	}
-	return s.close(path, intent, &intent.New, nil)
+	return s.close(path, intent, &Audit{Landed: &intent.New})
 }
 
 // Audit is what became of an upload.
@@ -88,6 +89,8 @@ type Audit struct {
 	Landed *rows.Entry
 	// Replaced holds the edits that it directly replaced. Anything earlier is the concern of whoever replaced it.
 	Replaced [][]byte
+	// afterBase is the Version that follows the one which it was to replace.
+	afterBase string
 }
 
 func (s *sending) recover(path string, intent rows.Push) error {
@@ -156,6 +159,9 @@ func (p *Publisher) historySince(intent rows.Push, file backends.File) ([]backen
 // searchHistory finds the upload among the revisions by its content.
 func (p *Publisher) searchHistory(intent rows.Push, history []backends.File) (*Audit, error) {
 	audit := &Audit{}
+	if len(history) > 0 {
+		audit.afterBase = history[0].Version
+	}
 	var previous []byte
 	for _, file := range history {
 		entry, content, err := p.Remote.DownloadUnless(file, intent.New.Hash)
@@ -181,7 +187,7 @@ func (p *Publisher) searchHistory(intent rows.Push, history []backends.File) (*A
 
 func (s *sending) conclude(path string, intent rows.Push, audit *Audit) error {
 	if audit.Landed != nil {
-		return s.close(path, intent, audit.Landed, audit.Replaced)
+		return s.close(path, intent, audit)
 	}
 	s.drop(path, intent)
 	s.ExpectLate(intent)
@@ -196,12 +202,15 @@ func (s *sending) drop(path string, intent rows.Push) {
 }
 
 // close makes an upload that landed the base, and queues the edits that it replaced for rescue.
-func (s *sending) close(path string, intent rows.Push, landed *rows.Entry, replaced [][]byte) error {
-	before := s.Remote.Base(path)
+func (s *sending) close(path string, intent rows.Push, audit *Audit) error {
+	before, landed, replaced := s.Remote.Base(path), audit.Landed, audit.Replaced
 	content, err := s.Remote.ContentForBase(landed)
 	var base []byte
 	if len(replaced) > 0 && err == nil {
 		base, err = s.Remote.ContentIfKnown(before)
+	}
+	if base != nil && err == nil && !intent.PutBack && !s.Remote.KeepsDocuments() {
+		replaced, err = s.withBaseChange(audit, base)
 	}
 	if err != nil {
 		return err
@@ -229,6 +238,29 @@ func (s *sending) close(path string, intent rows.Push, landed *rows.Entry, repla
 		s.Remote.SetBase(path, landed, content)
 	}
 	return nil
+}
+
+// withBaseChange returns the replaced edits with the change that made the base, where they lack all of it. Their writer may
+// have overwritten the base unseen, and rescued as they are they would take that change out again. A plain revert is meant.
+func (s *sending) withBaseChange(audit *Audit, base []byte) ([][]byte, error) {
+	file, edits := audit.Landed.File, slices.Clone(audit.Replaced)
+	history, err := s.Remote.HistoryOrNone(backends.HistoryRequest{File: file})
+	baseAt := slices.IndexFunc(history, func(version backends.File) bool { return version.Version == audit.afterBase }) - 1
+	if baseAt < 1 {
+		return edits, err
+	}
+	_, earlier, err := s.Remote.Download(history[baseAt-1])
+	if errors.Is(err, backends.ErrStale) { // the remote has dropped that revision
+		return edits, nil
+	} else if err != nil {
+		return nil, err
+	}
+	for i, edit := range edits {
+		if both, ok := s.Remotes.File(file.Path).Merge(earlier, base, edit); ok && !bytes.Equal(edit, earlier) {
+			edits[i] = both
+		}
+	}
+	return edits, nil
 }
 
 // ExpectLate remembers an upload that was not found. A server may finish

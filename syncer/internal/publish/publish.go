@@ -77,11 +77,13 @@ type sending struct {
 	*Publisher
 	Batch
 	outcome *journal.Outcome
+	// loaded has, by path, the uploads that were read ahead.
+	loaded map[string][]byte
 }
 
 // Publish sends a batch. The Outcome is valid beside an error too.
 func (p *Publisher) Publish(batch Batch) (*journal.Outcome, error) {
-	s := &sending{p, batch, journal.NewOutcome()}
+	s := &sending{Publisher: p, Batch: batch, outcome: journal.NewOutcome()}
 	slices.SortFunc(s.Uploads, compareUploads)
 	if p.Remote.Can.Atomic {
 		return s.outcome, s.sendAtomically()
@@ -113,7 +115,7 @@ func (p *Publisher) Publish(batch Batch) (*journal.Outcome, error) {
 
 // Postpone says what Publish would send.
 func (p *Publisher) Postpone(batch Batch) *journal.Outcome {
-	s := &sending{p, batch, journal.NewOutcome()}
+	s := &sending{Publisher: p, Batch: batch, outcome: journal.NewOutcome()}
 	for _, u := range s.outgoing(batch.Uploads) {
 		s.outcome.Pending.Add(u.Path, decide.Pushed)
 	}
@@ -125,7 +127,7 @@ func (p *Publisher) Postpone(batch Batch) *journal.Outcome {
 
 // Outgoing returns a batch's uploads as Publish would send them.
 func (p *Publisher) Outgoing(batch Batch) ([]*Upload, *journal.Outcome) {
-	s := &sending{p, batch, journal.NewOutcome()}
+	s := &sending{Publisher: p, Batch: batch, outcome: journal.NewOutcome()}
 	return s.outgoing(batch.Uploads), s.outcome
 }
 
@@ -239,6 +241,9 @@ func (s *sending) putFor(u *Upload, since string) (backends.Put, rows.Push) {
 	intent.New.Concept = u.Local.Concept
 	put.Load = func() ([]byte, error) {
 		s.Loaded()
+		if content, ok := s.loaded[u.Path]; ok {
+			return content, nil
+		}
 		return s.Remotes.Tree.Read(u.Local)
 	}
 	return put, intent

@@ -23,8 +23,12 @@ const maxProbes = 16
 
 // sendAtomically publishes the batch or, if that is refused, all of it that the remote takes.
 func (s *sending) sendAtomically() error {
+	offered := len(s.Uploads) > 0
+	if err := s.loadNeeded(); err != nil {
+		return err
+	}
 	whole := part{s.outgoing(s.Uploads), s.Warrants}
-	if whole.isEmpty() && len(s.Uploads) > 0 {
+	if whole.isEmpty() && offered {
 		return nil
 	}
 	rejection, err := s.offer(whole)
@@ -54,6 +58,44 @@ func (s *sending) sendAtomically() error {
 	return err
 }
 
+// loadNeeded reads the uploads that the records need, since a remote takes the rest of a batch without a
+// file that cannot be loaded. If one has changed, the records wait, with their removals and the listings that tell of them.
+func (s *sending) loadNeeded() error {
+	if len(s.Needed) == 0 || !s.hasPlan() {
+		return nil
+	}
+	s.loaded = map[string][]byte{}
+	for _, u := range s.Uploads {
+		if !s.Needed[u.Path] || u.Local == nil {
+			continue
+		}
+		content, err := s.Remotes.Tree.Read(u.Local)
+		if err != nil {
+			s.postponePlans()
+			return s.outcome.Isolate(u.Path, err)
+		}
+		s.loaded[u.Path] = content
+	}
+	return nil
+}
+
+func (s *sending) postponePlans() {
+	for _, warrant := range s.Warrants {
+		s.outcome.Pending.Add(warrant.Path(), decide.Deleted)
+	}
+	s.Warrants, s.Uploads = nil, slices.DeleteFunc(s.Uploads, func(u *Upload) bool {
+		waits := bundlepath.IsRecord(u.Path) || RankOf(u.Path) == Listings || s.Needed[u.Path]
+		if waits {
+			s.outcome.Pending.Add(u.Path, decide.Pushed)
+		}
+		return waits
+	})
+}
+
+func (s *sending) hasPlan() bool {
+	return len(s.Warrants) > 0 || slices.ContainsFunc(s.Uploads, func(u *Upload) bool { return bundlepath.Within(u.Path, bundlepath.RecordsDir) })
+}
+
 func (s *sending) sendsCommits() bool { return s.Remote.Connection.Unpublished && !s.Behind }
 
 func (p part) isEmpty() bool { return len(p.uploads)+len(p.warrants) == 0 }
@@ -73,8 +115,7 @@ func (s *sending) identify(part part) (id digest.Hash) {
 // parts sorts the batch into what has not been refused by itself before, what has,
 // and the listings. The records, the pages that they need, their removals and the log must land together.
 func (s *sending) parts() (fresh, known []part, listings []*Upload) {
-	deletions := part{warrants: s.Warrants}
-	hasPlan := len(s.Warrants) > 0 || slices.ContainsFunc(s.Uploads, func(u *Upload) bool { return bundlepath.Within(u.Path, bundlepath.RecordsDir) })
+	deletions, hasPlan := part{warrants: s.Warrants}, s.hasPlan()
 	for _, u := range s.Uploads {
 		tellsOfRemovals := u.Path == tombstone.Log && len(s.Warrants) > 0
 		switch {
