@@ -1,8 +1,6 @@
 package index
 
 import (
-	"slices"
-
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/store/rows"
@@ -21,13 +19,16 @@ const (
 // isContested reports whether a remote has taken back this very repair each time, and no page that calls for it has changed since.
 func (r *Repair) isContested(path string, repaired []byte) bool {
 	edits := history.Latest(r.ledger, path, repeatsWithin)
-	if r.extent != AboveChanges || len(edits) == 0 || edits[0].Kind != rows.Pulled && edits[0].Kind != rows.Joined {
+	if r.extent != AboveChanges || len(edits) == 0 || !cameFromRemote(edits[0]) {
 		return false
 	}
 	before, after := r.tree.Look(path).Hash, digest.Of(repaired)
-	repeats := slices.DeleteFunc(edits, func(edit history.Edit) bool {
-		return edit.Kind != rows.Written || edit.Before.Hash != before || edit.After.Hash != after
-	})
+	var repeats []history.Edit
+	for i, edit := range edits[1:] {
+		if next := edits[i]; edit.Kind == rows.Written && edit.Before.Hash == before && edit.After.Hash == after && cameFromRemote(next) {
+			repeats = append(repeats, edit)
+		}
+	}
 	if len(repeats) < maxRepeats {
 		return false
 	}
@@ -37,4 +38,8 @@ func (r *Repair) isContested(path string, repaired []byte) bool {
 		}
 	}
 	return true
+}
+
+func cameFromRemote(edit history.Edit) bool {
+	return edit.Kind == rows.Pulled || edit.Kind == rows.Joined
 }

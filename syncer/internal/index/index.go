@@ -72,6 +72,35 @@ func (x *Indexer) OweForRemoteChange(on *remote.State, v *remote.View) {
 	}
 }
 
+// OweForPulledIndex is Owe for an index that is about to replace the folder's, if it would drop a page that the remote has, or
+// list one that a record has deleted. A server merges a request by line and late, which can do either. Other remotes' indexes are taken as they come.
+func (x *Indexer) OweForPulledIndex(on *remote.State, path string, content []byte) {
+	if !bundlepath.IsIndex(path) || on.Settings.ReviewBranch == "" || on.Joining || on.Settings.AcceptDeletions || on.Settings.PullOnly {
+		return
+	}
+	current, _ := x.tree.Content(path) // without one, every entry is new
+	ours, theirs := countEntries(path, current), countEntries(path, content)
+	for target := range ours {
+		if theirs[target] == 0 {
+			x.oweForFirstConcept(on, target)
+		}
+	}
+	for target := range theirs {
+		if ours[target] == 0 && x.tombstones.NamesWithin(target) && !on.HasAny(target) {
+			x.Owe(on, path)
+		}
+	}
+}
+
+func (x *Indexer) oweForFirstConcept(on *remote.State, within string) {
+	for path, base := range on.Bases(within) {
+		if base.Concept && on.Current(path) != nil {
+			x.Owe(on, path)
+			return
+		}
+	}
+}
+
 // OweForEdit is Owe for a local file that may be about to change.
 func (x *Indexer) OweForEdit(path string) {
 	if okf.MayBeConcept(path) && !x.ledger.Repairs.Has(path) {

@@ -106,7 +106,8 @@ func (r *Repair) Finish(remember bool) {
 func (r *Repair) folders() []string {
 	dirs := map[string]bool{}
 	for path := range r.changed {
-		if bundlepath.IsIndex(path) || r.concernsOnlyItsFolder(path) {
+		// An index that goes may be the last file of its folder.
+		if bundlepath.IsIndex(path) && r.exists(path) || r.concernsOnlyItsFolder(path) {
 			dirs[bundlepath.Dir(path)] = true
 		} else {
 			r.touchAbove(path)

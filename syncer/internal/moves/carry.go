@@ -201,6 +201,7 @@ func (s *Stage) Inherit(move Move) error {
 		return hash == move.Base.Hash || decide.Resembles(decide.PhrasesOf(content), decide.PhrasesOf(read(v)))
 	}
 	if (move.Record.Publisher || isThePage(v.Local.Hash, s.readLocal)) && (s.Remote.IsSameFile(move.Base, v.Remote) || isThePage(v.Remote.Hash, s.readRemote)) {
+		s.Indexer.OweForRemoteChange(s.Remote, v) // with a base, neither side will seem to have added it
 		s.Remote.SetBase(move.To, &rows.Entry{File: backends.File{Path: move.To, Mode: move.Base.File.Mode}, Hash: move.Base.Hash}, content)
 	}
 	return nil

@@ -155,8 +155,8 @@ func (x *sending) contentOf(u *publish.Upload) ([]byte, error) {
 
 func (x *sending) wishForRemovals() error {
 	for i, warrant := range x.Warrants {
-		// A path that has left the folder is not pulled, so its base may be a proposal that the review changed. The warrant is for main's text.
-		if v := x.Remote.View(warrant.Path()); !v.Local.Present && v.Base != nil && v.Base.File.Rev == "" && v.Base.Hash != v.Remote.Hash {
+		// A path that has left the folder is not pulled, so its base may be a text that main has left behind. The warrant is for main's text.
+		if v := x.Remote.View(warrant.Path()); !v.Local.Present && v.Base != nil && v.Base.Hash != v.Remote.Hash {
 			content, err := x.Remote.RemoteContent(v)
 			if err == nil {
 				x.Remote.SaveBase(v.Path, "replaced on both sides")

@@ -254,6 +254,7 @@ func (s *Stage) uploadOver(v *remote.View) error {
 // takeIn queues the write after which the folder has taken in the remote's side.
 func (s *Stage) takeIn(v *remote.View, content []byte, large *stream.Content, mode backends.Mode, action decide.Action) {
 	s.Indexer.OweForRemoteChange(s.Remote, v)
+	s.Indexer.OweForPulledIndex(s.Remote, v.Path, content)
 	if rest := s.Indexer.WithoutDoubles(s.Remote, v.Path, content); len(rest) < len(content) {
 		s.Remote.StoreCurrent(v)
 		content, action = rest, decide.Merged // so that this pass publishes it

@@ -312,6 +312,12 @@ func (s *Stage) rescue(path string, edit rows.Rescue) error {
 	if !s.Tree.Look(path).Writable() || s.Publisher.IsOpen(path) {
 		return nil
 	}
+	if to := s.movedWith(path, edit); to != "" {
+		s.Rescues.Drop(path, edit.Edit)
+		s.Rescues.Add(to, rows.Rescue{Base: edit.Base, Edit: edit.Edit, Local: edit.Local, From: path})
+		s.Remote.KeepPending(to)
+		return s.RescueAll(to)
+	}
 	write, clash, err := s.Rescues.Merge(path, edit)
 	if write != nil {
 		if err = s.Write(write); err == nil && write.Err == nil {
@@ -324,4 +330,20 @@ func (s *Stage) rescue(path string, edit rows.Rescue) error {
 		}
 	}
 	return err
+}
+
+// movedWith returns where a record has taken the page of an edit that was made here, or "". Back
+// at the old path the edit would lose its base, and then be carried over whatever the page has gained since.
+func (s *Stage) movedWith(path string, edit rows.Rescue) string {
+	if !edit.Local || edit.From != "" || s.Tree.Look(path).Present {
+		return ""
+	}
+	to, _ := s.Tombstones.MovedTo(path)
+	if to == "" {
+		return ""
+	}
+	if page, err := s.Tree.Content(to); err != nil || !decide.Resembles(decide.PhrasesOf(edit.Base), decide.PhrasesOf(page)) {
+		return ""
+	}
+	return to
 }
