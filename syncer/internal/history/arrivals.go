@@ -78,6 +78,10 @@ func (b *Book) await(from *remote.State, revisions, versions []revision.Revision
 		if edits[0].Before.Same(known) || !from.Can.Atomic {
 			edits[0].Before = known // which has the hash
 		}
+		// A listing may have shown a later version of the same second, which was no news then.
+		if waiting := b.Arrivals(from, path); !from.Can.Atomic && len(waiting) > 0 && waiting[len(waiting)-1].After.Same(known) {
+			edits[0].Before = waiting[len(waiting)-1].After
+		}
 		settleTimes(edits, lastLook, found)
 		if !from.Can.Atomic {
 			edits[0].Earliest = later(lastLook, b.reach())

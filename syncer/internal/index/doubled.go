@@ -55,6 +55,17 @@ func (x *Indexer) WithoutDoubles(from *remote.State, path string, content []byte
 	})
 }
 
+// Doubles reports whether an index repeats an entry more often than the wanted one does.
+func Doubles(path string, content, wanted []byte) bool {
+	allowed := countEntries(path, wanted)
+	for target, count := range countEntries(path, content) {
+		if count > max(allowed[target], 1) {
+			return true
+		}
+	}
+	return false
+}
+
 func countEntries(path string, content []byte) map[string]int {
 	counts := map[string]int{}
 	for _, block := range okf.ParseIndex(bundlepath.Dir(path), content).Blocks {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/store/folder"
 	"github.com/wikisync/wikisync/syncer/internal/history"
 	"github.com/wikisync/wikisync/syncer/internal/journal"
@@ -70,6 +71,13 @@ func (in *Installer) Install(remoteName string, writes []*local.Write) error {
 
 // All is Install for a command, which fails unless every write is made.
 func (in *Installer) All(writes ...*local.Write) error {
+	// A record whose move list could not be written would pass for a plain deletion.
+	if len(writes) > 1 && bundlepath.Within(writes[0].Old.Path, bundlepath.MovesDir) {
+		if err := in.All(writes[0]); err != nil {
+			return err
+		}
+		writes = writes[1:]
+	}
 	err := in.Install("", writes)
 	if i := slices.IndexFunc(writes, func(w *local.Write) bool { return w.Err != nil }); i >= 0 && err == nil {
 		err = wording.AsFault(writes[i].Old.Path, writes[i].Err)

@@ -255,8 +255,10 @@ func (s *sending) withBaseChange(audit *Audit, base []byte) ([][]byte, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	rules := s.Remotes.File(file.Path)
 	for i, edit := range edits {
-		if both, ok := s.Remotes.File(file.Path).Merge(earlier, base, edit); ok && !bytes.Equal(edit, earlier) {
+		without, _ := rules.Merge(base, edit, earlier)
+		if both, ok := rules.Merge(earlier, base, edit); ok && bytes.Equal(without, edit) && !bytes.Equal(edit, earlier) {
 			edits[i] = both
 		}
 	}

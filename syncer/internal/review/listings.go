@@ -103,7 +103,8 @@ func (x *sending) logWithout(path string, content, published []byte) []byte {
 	})
 }
 
-// keepMergeable sends a listing again if main has added to it at the same place. A server, which merges by line, would call that a conflict.
+// keepMergeable sends a listing again if main has added to it at the same place, or the same entry.
+// A server, which merges by line, would call that a conflict, or keep both.
 func (x *sending) keepMergeable(w *wish) error {
 	if x.branch == nil || len(x.branch.Changes[w.path].OnMain) == 0 || !x.isListing(w.path) {
 		return nil
@@ -115,7 +116,8 @@ func (x *sending) keepMergeable(w *wish) error {
 	if err = cmp.Or(forkErr, nowErr, err); err != nil || found.reviewed || same(found.Text, now) {
 		return err
 	}
-	if _, clean := diff3.Merge(string(fork.Content), string(now.Content), string(w.row.Base.Content)); !clean {
+	byLine, clean := diff3.Merge(string(fork.Content), string(now.Content), string(w.row.Base.Content))
+	if !clean || bundlepath.IsIndex(w.path) && index.Doubles(w.path, []byte(byLine), found.Content) {
 		w.target, w.onlyMerges = &found.Text, true
 	}
 	return nil

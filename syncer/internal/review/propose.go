@@ -190,6 +190,10 @@ func (x *sending) add(w *wish) {
 		x.wishes = append(x.wishes, w)
 		return
 	}
+	if w.row.Clash != nil { // that of a later edit, which has been taken back
+		w.row.Clash = nil
+		x.put(w.path, w.row)
+	}
 	x.keptOff[w.path], x.keptOffIDs[plan] = true, plan != ""
 	switch {
 	case plan == "" && absent(w.row.Base):

@@ -145,7 +145,7 @@ func (x *sending) draft(wishes []*wish) (push proposal.Push, warrants []deletion
 	push = proposal.Push{Branch: x.name(), Tip: x.branch.Tip}
 	for _, w := range wishes {
 		switch {
-		case w.warrant != nil:
+		case w.warrant != nil && absent(*w.target): // or somebody has put a page there since the removal was proposed
 			warrants = append(warrants, *w.warrant)
 		case w.upload != nil && same(*w.target, w.text):
 			push.Change.Puts = append(push.Change.Puts, x.putOf(w.path, w.text.Mode, func() ([]byte, error) { return x.contentOf(w.upload) }))

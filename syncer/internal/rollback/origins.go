@@ -129,6 +129,11 @@ func (d *draft) leaveMoved(request Request) error {
 			}
 		}
 		for i, o := range d.outcomes {
+			// A deleted page that somebody brought back passes for the work of its next editor.
+			if o.undivided && !o.to.Exists() && !back[o.from.Path] && slices.Contains(origins[o.from.Path], o.from.Path) {
+				d.outcomes[i], again = outcome{from: o.from, to: o.from, left: deletion.LeftMaybeNotNew}, true
+				continue
+			}
 			from := slices.DeleteFunc(slices.Clone(origins[o.from.Path]), func(path string) bool { return path == o.from.Path })
 			if slices.ContainsFunc(from, func(path string) bool { return back[path] }) {
 				from = nil

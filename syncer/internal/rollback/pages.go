@@ -24,6 +24,8 @@ type step struct {
 	author        revision.Author
 	// mayBeInherited: it came from a remote without commits, where a file that moves takes its editors along.
 	mayBeInherited bool
+	// undivided: it may stand for the edits of several people, and has the name of the last.
+	undivided bool
 	// reversed: the rollback is to take it back.
 	reversed bool
 }

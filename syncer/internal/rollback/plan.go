@@ -256,7 +256,7 @@ func (p Planner) withArrivals(found page, on remote.Surveyed, path string, since
 
 func (p Planner) stepsAfter(line history.Timeline, since time.Time) (steps []step) {
 	for _, edit := range line.After(since) {
-		s := step{before: file{edit.Path, edit.Before}, after: file{edit.Path, edit.After}, time: edit.Time, author: edit.Author}
+		s := step{before: file{edit.Path, edit.Before}, after: file{edit.Path, edit.After}, time: edit.Time, author: edit.Author, undivided: !edit.Earliest.IsZero()}
 		if through := p.Remotes.Named(edit.Remote); through != nil && !through.Can.Atomic && edit.Kind == rows.Pulled {
 			// What was done to it earlier, under another path, is not this rollback's to blame on anybody.
 			if s.mayBeInherited = true; !edit.Dated.IsZero() && edit.Dated.Before(since) {

@@ -29,6 +29,8 @@ type outcome struct {
 	addedAt   string
 	deletedAt []string
 	isNew     bool
+	// undivided is that of the addition.
+	undivided bool
 }
 
 func (o outcome) changes() bool {
@@ -88,7 +90,7 @@ func (p page) reverse(whole bool, known texts, rules decide.File) outcome {
 	o := outcome{from: p.now, to: p.now}
 	for i, s := range slices.Backward(p.steps) {
 		if s.reversed && !s.before.Exists() {
-			o.addedAt, o.isNew = s.after.Path, i == 0
+			o.addedAt, o.isNew, o.undivided = s.after.Path, i == 0, s.undivided
 		} else if s.reversed && (!s.after.Exists() || s.after.Path != s.before.Path) {
 			o.deletedAt = append(o.deletedAt, s.before.Path)
 		}
