@@ -67,7 +67,7 @@ func (c *gitConn) History(ctx context.Context, req backends.HistoryRequest) ([]b
 	return ask(ctx, c.link, OpHistory, path, func() (revisions []backends.File, _ error) {
 		head, since := cmp.Or(c.seen, c.store.head), c.store.commits[req.Since]
 		// Content can come back, so After alone is only the second best mark.
-		exact := head.descendsFrom(since) && since.tree[path] == req.After
+		exact := head.descendsFrom(since)
 		for at := head; at.parent != nil; at = at.parent {
 			id := at.tree[path]
 			if exact && at == since || !exact && req.After != "" && id == req.After {

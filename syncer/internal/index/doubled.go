@@ -1,6 +1,7 @@
 package index
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -24,10 +25,13 @@ const (
 // placedEntry is the text of an entry, and that of the heading above it.
 type placedEntry struct{ heading, text string }
 
-// WithoutDoubles returns what is to replace the index at path, less the second entries that such a race has brought. One goes
+// WithoutDoubles returns what is to replace the index or log at path, less the second entries that such a race has brought. One goes
 // if it repeats a line of its own section, or if this replica's repair has just written it. After a review, any repair may have,
 // and the removal is reviewed in turn. So nobody's words go.
 func (x *Indexer) WithoutDoubles(from *remote.State, path string, content []byte) []byte {
+	if bundlepath.IsLog(path) && from.KeepsDocuments() && !from.Settings.PullOnly {
+		return x.logWithoutRepeats(from, path, content)
+	}
 	mayDouble := from.KeepsDocuments() && (!from.Joining || from.HasBase(path)) || from.RequestMerged && from.Settings.ReviewBranch != ""
 	if !mayDouble || from.Settings.PullOnly || !bundlepath.IsIndex(path) || !x.remotes.File(path).IsListing(content) {
 		return content
@@ -53,6 +57,28 @@ func (x *Indexer) WithoutDoubles(from *remote.State, path string, content []byte
 	return withoutSurplus(path, content, surplus, headings, func(heading string, block okf.Block) bool {
 		return own[placedEntry{heading, block.Text}] || from.RequestMerged && x.isDerived(from, block.Entry)
 	})
+}
+
+// logWithoutRepeats mends what the last upload of a log has doubled, if nothing has been pulled since.
+func (x *Indexer) logWithoutRepeats(from *remote.State, path string, content []byte) []byte {
+	sent, _ := from.StoredBase(path)
+	if sent == nil || !x.remotes.File(path).IsLog(content) || bytes.Equal(decide.LogWithoutRepeats(content, nil, sent), content) {
+		return content
+	}
+	_ = x.journal.Commit()                 // the upload may be this run's; a failure is met again at the next commit
+	saved, _ := x.journal.VersionsOf(path) // what cannot be read shows no upload
+	for _, version := range saved[path] {
+		if version.Reason == from.ReplacedByPush() {
+			before, err := x.journal.SavedContent(path, version.Hash)
+			if err != nil {
+				break
+			}
+			return decide.LogWithoutRepeats(content, before, sent)
+		} else if wasRewrittenByRun(version) {
+			break
+		}
+	}
+	return content
 }
 
 // Doubles reports whether an index repeats an entry more often than the wanted one does.

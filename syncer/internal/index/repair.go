@@ -40,13 +40,14 @@ type Repair struct {
 	extent  Extent
 	dirs    []string
 	created map[string]bool   // the folders that get their first index
+	waiting map[string]bool   // the folders whose index may be repaired only later
 	current map[string][]byte // the listing that each folder has, or whose style its first one takes
 }
 
 // Plan works out a repair. It writes nothing.
 func (x *Indexer) Plan(view View, extent Extent) *Repair {
 	view = x.withoutHeldEdits(view)
-	r := &Repair{Outcome: journal.NewOutcome(), catalog: newCatalog(x, view), extent: extent, created: map[string]bool{}, current: map[string][]byte{}}
+	r := &Repair{Outcome: journal.NewOutcome(), catalog: newCatalog(x, view), extent: extent, created: map[string]bool{}, waiting: map[string]bool{}, current: map[string][]byte{}}
 	for path, entry := range view.Uploads {
 		listed := entry.Concept || bundlepath.IsIndex(path) || isConcept(view.Remote.Current(path))
 		if listed && extent != AboveEdits && !x.IsReviewed(path) {
@@ -87,20 +88,22 @@ func (r *Repair) Finish(remember bool) {
 	}
 	for path, before := range r.changed {
 		// An upload calls for a repair only until it has landed.
-		if r.incomplete && !r.ledger.Repairs.Has(path) {
+		if r.staysOwed(path) && !r.ledger.Repairs.Has(path) {
 			r.ledger.Repairs.Put(path, rows.Repair{Before: before})
 		}
+	}
+	for _, path := range slices.DeleteFunc(r.ledger.Repairs.Keys(), r.staysOwed) {
+		r.ledger.Repairs.Delete(path)
 	}
 	for _, dir := range r.dirs {
 		if delete(r.correct, dir); remember && !r.incomplete {
 			r.remember(dir)
 		}
 	}
-	if !r.incomplete {
-		for _, path := range r.ledger.Repairs.Keys() {
-			r.ledger.Repairs.Delete(path)
-		}
-	}
+}
+
+func (r *Repair) staysOwed(path string) bool {
+	return r.incomplete || r.waiting[bundlepath.Dir(path)] && okf.MayBeConcept(path) && r.exists(path)
 }
 
 func (r *Repair) folders() []string {
@@ -154,9 +157,10 @@ func (r *Repair) load(d *indexDir) {
 	path := d.indexPath()
 	entry := r.tree.Look(path)
 	ours := decide.File{Path: path, Ignored: r.tree.Ignores(path)}.MayBeIndex()
+	r.waiting[d.dir] = r.Deleting[path] || r.Blocked.Covers(path)
 	found := decide.Index{
 		Entry: r.entry(path, r.Remote.HasBase(path)), Present: entry.Present, Asked: r.extent != AboveChanges || r.Remote.Hides(path),
-		Blocked: !ours || !entry.Writable() || r.Deleting[path] || r.Blocked.Covers(path),
+		Blocked: !ours || !entry.Writable() || r.waiting[d.dir],
 	}
 	var content []byte
 	if found.Present && !found.Blocked && found.Entry != decide.Frozen {

@@ -231,7 +231,7 @@ func (s *sending) close(path string, intent rows.Push, audit *Audit) error {
 		s.outcome.Again = true
 		return nil
 	}
-	s.Remote.SaveBase(path, s.replacedReason())
+	s.Remote.SaveBase(path, s.Remote.ReplacedByPush())
 	if current := s.Remote.Current(path); current != nil && current.File == landed.File && s.Remotes.Tree.Look(path).Hash == landed.Hash {
 		s.Remote.Agree(path, landed, content)
 	} else {
@@ -291,7 +291,7 @@ func (p *Publisher) RecognizeUnacknowledged(v *remote.View, row rows.Open) error
 	}
 	if landed != nil {
 		p.Indexer.OweForRemoteChange(p.Remote, v)
-		p.Remote.SaveBase(v.Path, p.replacedReason())
+		p.Remote.SaveBase(v.Path, p.Remote.ReplacedByPush())
 		p.Remote.SetBase(v.Path, landed, content)
 		v.Base = landed
 	}

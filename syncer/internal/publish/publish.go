@@ -275,10 +275,8 @@ func (s *sending) saveReplaced(u *Upload) error {
 	if u.Old == nil || u.PutBack || s.Remote.KeepsBase(u.Path) {
 		return nil
 	}
-	return s.Remote.SaveCurrent(&remote.View{Path: u.Path, Remote: u.Old}, s.replacedReason())
+	return s.Remote.SaveCurrent(&remote.View{Path: u.Path, Remote: u.Old}, s.Remote.ReplacedByPush())
 }
-
-func (p *Publisher) replacedReason() string { return "replaced by a push to " + p.Remote.Name }
 
 // takeAnswer records what a delivery really did. It returns a *backends.Rejection as an error.
 func (s *sending) takeAnswer(delivery remote.Delivery, err error) error {

@@ -375,3 +375,6 @@ func (s *State) Lacking(outcome *journal.Outcome, roots []string) []string {
 	}
 	return paths
 }
+
+// ReplacedByPush labels the saved version of a text that an upload has replaced.
+func (s *State) ReplacedByPush() string { return "replaced by a push to " + s.Name }

@@ -120,7 +120,7 @@ func (s *Stage) base(path string) rows.Text {
 }
 
 func (s *Stage) setBase(path string, text rows.Text) {
-	s.Remote.SaveBase(path, "replaced by a push to "+s.Remote.Name)
+	s.Remote.SaveBase(path, s.Remote.ReplacedByPush())
 	s.Remote.SetBase(path, &rows.Entry{File: backends.File{Path: path, Mode: text.Mode}, Hash: text.Hash, Concept: text.Concept}, text.Content)
 }
 

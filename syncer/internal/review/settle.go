@@ -142,9 +142,9 @@ func (s *Stage) judgeAll() (verdicts []*verdict, err error) {
 	return verdicts, nil
 }
 
-// provesMerge reports whether an accepted change speaks for the rest of its request. A likeness does not, nor a removal, which anybody can make.
+// provesMerge reports whether an accepted change speaks for the rest of its request. A likeness does not, nor a removal, which anybody can make, nor an empty file, which any text holds.
 func (v *verdict) provesMerge() bool {
-	return v.Merged || v.OnBranch && v.Reviewed || v.seen || v.Held && !absent(v.row.Text)
+	return v.Merged || v.OnBranch && v.Reviewed || v.seen || v.Held && !absent(v.row.Text) && v.row.Text.Hash != digest.Of(nil)
 }
 
 // isQuiet reports whether merging the branch would change no page.
