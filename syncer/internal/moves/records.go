@@ -2,6 +2,7 @@ package moves
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/wikisync/wikisync/internal/base/bundlepath"
@@ -38,6 +39,18 @@ func (s *Stage) Outlived(paths []string, found Found) (back []string) {
 		}
 	}
 	return back
+}
+
+// ForgetReversed makes a page's old path new to the folder, if a record takes the page
+// back there before the first move was finished. The base that is left would pass for a move by hand.
+func (s *Stage) ForgetReversed() {
+	for _, path := range slices.Sorted(maps.Keys(s.Due)) {
+		back := s.Due[path].To
+		if to, sure := s.Remote.MovedTo(back); sure && to == path && s.Remote.Current(back) != nil && !s.Remotes.Tree.Look(back).Exists() {
+			s.Remote.NoteMove(back, "", false)
+			s.Remote.DropBase(back, "moved to "+path)
+		}
+	}
 }
 
 // Unrecorded returns what no record has taken, as far as the settings let one be written:

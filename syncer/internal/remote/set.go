@@ -84,9 +84,15 @@ func (s *Set) HasConcepts() bool {
 }
 
 // LostItsContent reports whether a synced file is missing or emptied, so that adding to it would publish the loss.
+// One that cannot be read counts as such, so the answer is a reason to refuse, and never to replace it.
 func (s *Set) LostItsContent(path string) bool {
+	now, _ := s.Tree.Content(path)
+	return s.IsLoss(path, now)
+}
+
+// IsLoss is LostItsContent for a file that has been read.
+func (s *Set) IsLoss(path string, now []byte) bool {
 	entry := s.Tree.Look(path)
-	now, _ := s.Tree.Read(entry)
 	return s.Any(func(r *State) bool {
 		base := r.Base(path)
 		approved := entry.Present && r.Row(path).Approved == entry.Hash

@@ -53,6 +53,7 @@ func (s *Stage) follow(paths []string) error {
 	}
 	s.Deletions.ReclaimRevoked(maps.Keys(s.Uploads))
 	stage := &moves.Stage{Plan: s.Plan, Follow: s.Moves.Follow, Due: s.Deletions.Due(tasks)}
+	stage.ForgetReversed()
 	var spared []string
 	if !s.DryRun {
 		spared = s.Lens().SparedListings(stage.Due)

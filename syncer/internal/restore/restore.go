@@ -122,7 +122,9 @@ func (s *Stage) endHolds(on remote.Surveyed, paths []string) error {
 			}
 			on.Overrule(v)
 		case keepsLocal:
-			if content := s.textIfEmptied(on.State, path); content != nil {
+			if content, err := s.textIfEmptied(on.State, path); err != nil {
+				return wording.AsFault(path, err)
+			} else if content != nil {
 				versions, size = append(versions, ledger.Version{Path: path, Mode: v.Base.File.Mode, Content: content}), size+len(content)
 			}
 			// With no base the folder's copy is new, and the next run publishes it.
@@ -154,12 +156,19 @@ func (s *Stage) endHolds(on remote.Surveyed, paths []string) error {
 }
 
 // textIfEmptied returns the base of a file whose only copy has lost its content, and is not what is wanted back.
-func (s *Stage) textIfEmptied(on *remote.State, path string) []byte {
-	if !s.remotes.LostItsContent(path) || s.install.Changes[""][path] != "" {
-		return nil
+func (s *Stage) textIfEmptied(on *remote.State, path string) (base []byte, err error) {
+	base, stored := on.StoredBase(path)
+	if !stored || s.install.Changes[""][path] != "" {
+		return nil, nil
 	}
-	content, _ := on.StoredBase(path)
-	return content
+	var now []byte
+	if entry := s.tree.Look(path); entry.Present {
+		now, err = s.tree.Read(entry)
+	}
+	if err != nil || !s.remotes.IsLoss(path, now) {
+		return nil, err
+	}
+	return base, nil
 }
 
 // bringBack writes versions to the folder, and revokes any deletion of them or of the kept paths.

@@ -254,8 +254,9 @@ func (s *Sweep) Warrant(task Task, path string) (added bool, err error) {
 		return false, nil
 	}
 	found := decide.RemoteCopy{
-		KeptHere: v.Local.Present && !s.Deleting[path], Synced: v.Base != nil, NeverLeft: v.Base != nil && v.Base.File.Rev == v.Remote.File.Rev,
-		Joining: s.remote.Joining, OwnPlan: task.own, Publisher: task.publisher,
+		KeptHere: v.Local.Present && !s.Deleting[path], Synced: v.Base != nil,
+		NeverLeft: v.Base != nil && v.Base.File.Rev == v.Remote.File.Rev && !s.mayHaveMovedBack(path),
+		Joining:   s.remote.Joining, OwnPlan: task.own, Publisher: task.publisher,
 	}
 	if !found.MayRemove() {
 		return false, nil
@@ -268,6 +269,12 @@ func (s *Sweep) Warrant(task Task, path string) (added bool, err error) {
 		s.unchecked[task.path()] = true
 	}
 	return added, err
+}
+
+// mayHaveMovedBack reports whether a moved page is not at its new path, though nothing deleted it there. A file keeps its revision when it moves.
+func (s *Sweep) mayHaveMovedBack(path string) bool {
+	to, _ := s.book.MovedTo(path)
+	return to != "" && !bundlepath.IsIndex(to) && s.remote.Current(to) == nil && !s.remote.Hides(to) && len(s.book.Active(to)) == 0
 }
 
 func (s *Sweep) warrant(task Task, v *remote.View, hashes []digest.Hash) (bool, error) {
