@@ -103,7 +103,7 @@ func (r *Repair) Finish(remember bool) {
 }
 
 func (r *Repair) staysOwed(path string) bool {
-	return r.incomplete || r.waiting[bundlepath.Dir(path)] && okf.MayBeConcept(path) && r.exists(path)
+	return r.incomplete || (r.waiting[bundlepath.Dir(path)] || r.Remote.Unknown(path)) && okf.MayBeConcept(path) && r.exists(path)
 }
 
 func (r *Repair) folders() []string {

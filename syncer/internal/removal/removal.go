@@ -279,6 +279,11 @@ func (s *Stage) keepSpared(tasks []tombstone.Task) error {
 
 func (s *Stage) revokeOvertaken(tasks []tombstone.Task) error {
 	for _, task := range tasks {
+		if back := s.Tombstones.RolledBack(task); s.DryRun {
+			s.Tombstones.RevokeHere(task.ID, back)
+		} else if err := s.Revoke(back); err != nil {
+			return err
+		}
 		paths := s.Deletions.Overtaken(task)
 		if s.DryRun || len(s.Remotes.All) == 1 { // no other remote has had the record
 			s.Tombstones.RevokeHere(task.ID, paths)

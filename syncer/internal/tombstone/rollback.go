@@ -110,3 +110,17 @@ func (b *Book) DeletedSince(path string, since time.Time) digest.Hash {
 	}
 	return digest.Hash{}
 }
+
+// RolledBack returns the old paths of those of a task's moves that a rollback has taken back before it knew
+// of their record. It deletes their new paths, so with both records carried out the pages would be nowhere.
+func (b *Book) RolledBack(task Task) (paths []string) {
+	for _, move := range task.moves.Moves {
+		for id := range b.Active(move.To) {
+			if change, _ := b.RollbackOf(id).At(move.From); !change.After.Hash.IsZero() && !b.Revoked(task.ID, move.From) {
+				paths = append(paths, move.From)
+				break
+			}
+		}
+	}
+	return paths
+}
