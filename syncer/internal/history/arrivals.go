@@ -41,7 +41,10 @@ func (b *Book) Hear(from *remote.State, listing backends.Listing) error {
 	if listing.Unpublished {
 		b.unpublished[from.ID] = listing.Cursor
 	}
-	b.listed[from.ID], from.Connection.LastListed = b.began, b.began
+	// News counts as seen only with the ledger's commit, which a dry run does not make.
+	if b.listed[from.ID] = b.began; !isNews {
+		from.Connection.LastListed = b.began
+	}
 	return nil
 }
 

@@ -124,7 +124,10 @@ func (s *Stage) readEdit(move Move, ancestor []byte, targetVacated bool) (e edit
 	e = edit{Move: move, rescue: rows.Rescue{From: move.Path, Local: move.editedHere() || ancestor != nil, Base: ancestor}}
 	target := s.Remotes.Tree.Look(move.To)
 	e.arrived = target.Present && !targetVacated
-	twoPages := e.arrived && !s.Remote.HasBase(move.To) && s.Remote.Current(move.To) != nil // a person must first say which stays
+	// A person must first say which stays.
+	twoPages := e.arrived && s.Remotes.Any(func(on *remote.State) bool {
+		return !on.HasBase(move.To) && on.Current(move.To) != nil && (on == s.Remote || on.Row(move.To).Conflict)
+	})
 	if twoPages || target.Problem != nil || s.Remote.Unknown(move.To) || !target.Present && s.Remote.Current(move.To) == nil {
 		return e, journal.ErrOffline // the page is out of reach in this pass
 	}
@@ -176,6 +179,11 @@ func (s *Stage) recordedAncestors(moves []Move) (map[string][]byte, error) {
 	saved, err := s.Journal.VersionsOf(paths...)
 	ancestors := map[string][]byte{}
 	for _, path := range paths {
+		for _, on := range s.Remotes.All { // a text that is still a base need not have been saved
+			if content, kept := on.StoredBase(path); kept && on.Base(path).Hash == s.Due[path].Hashes[0] {
+				ancestors[path] = content
+			}
+		}
 		for _, version := range saved[path] {
 			if version.Hash == s.Due[path].Hashes[0] && version.Reason != fleet.GivenBack && ancestors[path] == nil && err == nil {
 				ancestors[path], err = s.Journal.SavedContent(path, version.Hash)

@@ -95,8 +95,10 @@ func (s *Stage) mayBeDeletedCopy(path string) bool {
 	}
 	row, local := s.Remote.Row(path), s.Remotes.Tree.Look(path)
 	revoked := s.Tombstones.Names(path) && len(s.Tombstones.Active(path)) == 0
+	to, _ := s.Tombstones.MovedTo(path)
+	movedBack := to != "" && s.Remote.HasBase(to) && !s.Remotes.Tree.Look(to).Exists()
 	_, refused := s.Publisher.Memory.Refused[path]
-	return row.Entry == nil && !refused && local.Present && row.Approved != local.Hash && !revoked &&
+	return row.Entry == nil && !refused && local.Present && row.Approved != local.Hash && !revoked && !movedBack &&
 		!s.Publisher.IsOpen(path) && !s.Remote.Unknown(path) && !s.Remote.Ignores(local)
 }
 

@@ -30,7 +30,7 @@ func (x *sending) push() error {
 	if err != nil {
 		return err
 	}
-	number := x.nextPush()
+	number := x.nextPush() + 1 // after what the branch had already, whose merge says nothing of this push
 	x.Remote.UpdateHead(func(head *rows.Head) { head.Pushes = number })
 	for _, w := range wishes {
 		if row := w.row; !w.withdraws() {
