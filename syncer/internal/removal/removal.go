@@ -279,7 +279,7 @@ func (s *Stage) keepSpared(tasks []tombstone.Task) error {
 
 func (s *Stage) revokeOvertaken(tasks []tombstone.Task) error {
 	for _, task := range tasks {
-		if back := s.Tombstones.RolledBack(task); s.DryRun {
+		if back := s.Deletions.RolledBack(task); s.DryRun {
 			s.Tombstones.RevokeHere(task.ID, back)
 		} else if err := s.Revoke(back); err != nil {
 			return err

@@ -166,7 +166,7 @@ func (d *draft) leaveUnreturned(list deletion.RollbackList) error {
 		wanted = append(wanted, decide.PhrasesOf(text.Content))
 	}
 	for i, o := range d.outcomes {
-		if !o.from.Exists() || o.to.Exists() {
+		if replaced := o.addedAt != "" && o.content != nil; !o.from.Exists() || o.to.Exists() && !replaced {
 			continue
 		}
 		if like := firstLike(d.Tree, o.from.Path, wanted); like >= 0 {
