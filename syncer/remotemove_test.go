@@ -4,6 +4,7 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/wikisync/wikisync/internal/format/deletion"
 	"github.com/wikisync/wikisync/internal/testkit/memremote"
 	"github.com/wikisync/wikisync/syncer"
 )
@@ -49,4 +50,23 @@ func TestAFreshBridgeCountsOldDeletionsTowardsTheLimit(t *testing.T) {
 	if bridge.must(err); git.Files()["a.md"] == "" {
 		t.Fatalf("after undo Git holds %q", git.Files())
 	}
+}
+
+func TestAMoveListThatAKilledRunLeftIsRemoved(t *testing.T) {
+	onBothShapes(t, func(t *testing.T, remote *memremote.Remote) {
+		pages := map[string]string{"a.md": prose("tea", "first", "last")}
+		a, b := pair(t, remote, pages)
+		const id = "20260101-000000-0123456789"
+		list := deletion.NewMoveList(id, deletion.Observed, []deletion.Move{{From: "a.md", To: "b.md"}})
+		a.write(deletion.MoveListPath(id), string(list.Encode()))
+		a.sync()
+		a.wantGone(deletion.MoveListPath(id))
+		wantEverywhere(pages, a, b)
+
+		// One that is published ahead of its record stays.
+		remote.Put(deletion.MoveListPath(id), string(list.Encode()))
+		a.sync()
+		a.sync()
+		a.wantFile(deletion.MoveListPath(id), string(list.Encode()))
+	})
 }

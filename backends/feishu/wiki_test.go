@@ -1,6 +1,7 @@
 package feishu_test
 
 import (
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -161,4 +162,25 @@ func TestWikiRefusesNewerState(t *testing.T) {
 	}
 	_, err := r.List(t.Context(), backends.ListRequest{})
 	expectFault(t, err, fault.NewerFormat, "upgrade")
+}
+
+func TestWikiSilenceIsNoRefusal(t *testing.T) {
+	t.Parallel()
+	server := quickDrive(t, nil)
+	server.Wiki().Root.Add("Page", "Old.")
+	r := wikiReplica(t, server)
+	put := replace(r.base("Page.md"), "New.\n")
+	mend := server.Before(func(call drivetest.Call) *drivetest.Fault {
+		if call.Path == "Page" {
+			return &drivetest.Fault{Drop: true}
+		}
+		return nil
+	})
+	got, err := r.tryWrite(t.Context(), put)
+	if _, refused := errors.AsType[*backends.Problem](got["Page.md"].Err); refused || fault.Describe(err).Code != fault.Unreachable {
+		t.Fatalf("the page's result is %v, and the write's %v", got["Page.md"].Err, err)
+	}
+	mend()
+	r.readAll(false)
+	r.land(put)
 }

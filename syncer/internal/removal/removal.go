@@ -45,6 +45,9 @@ func (s *Stage) follow(paths []string) error {
 	if err != nil {
 		return err
 	}
+	if err := s.removeOrphans(); err != nil {
+		return err
+	}
 	if err := s.keepSpared(tasks); err != nil {
 		return err
 	}
@@ -102,6 +105,13 @@ func (s *Stage) dueTasks() ([]tombstone.Task, error) {
 		}
 	}
 	return tasks, s.Take(outcome, nil)
+}
+
+func (s *Stage) removeOrphans() error {
+	if s.DryRun || !s.Pulls() {
+		return nil
+	}
+	return s.WriteRecords(s.Tombstones.Orphans(s.Remotes))
 }
 
 // recallHistory keeps the files that this remote once deleted from being published again.

@@ -179,3 +179,18 @@ func (s *Sweep) isBackAtSource(task Task, path string) bool {
 	source := s.remotes.Named(row.From)
 	return source != nil && source != s.remote && source.Settings.AcceptDeletions && source.HasBase(path) && source.Current(path) != nil
 }
+
+// Orphans returns the removals of the move lists that a killed run wrote without their records.
+// A list that a remote has is no such one, since it is published ahead of its record.
+func (b *Book) Orphans(remotes *remote.Set) (removals []*local.Write) {
+	for _, path := range b.tree.Records() {
+		record := deletion.RecordPath(deletion.IDOf(path))
+		if !bundlepath.Within(path, bundlepath.MovesDir) || b.records.Has(record) || b.tree.Look(record).Exists() || !b.IsValid(path) {
+			continue
+		}
+		if !remotes.Any(func(on *remote.State) bool { return on.HasBase(path) || on.Current(path) != nil || !on.Head().Joined }) {
+			removals = append(removals, b.Orphan(deletion.IDOf(path))...)
+		}
+	}
+	return removals
+}

@@ -110,7 +110,7 @@ func (c *creation) dropFailed() {
 
 // fail notes a failure that is one step's alone, and returns any other.
 func (c *creation) fail(step wikitree.Step, err error) error {
-	if err = c.pageError(step.Path, backends.Rejected, err); isOnePaths(err) {
+	if err = c.writeError(step.Path, err); isOnePaths(err) {
 		c.failed[step.Path] = err
 		return nil
 	}

@@ -99,11 +99,21 @@ func (w *writing) isolate(path string, err error) error {
 		}
 		return unfinished.error
 	}
-	if err = w.pageError(path, backends.Rejected, err); isOnePaths(err) {
+	if err = w.writeError(path, err); isOnePaths(err) {
 		w.refuse(path, err)
 		return nil
 	}
 	return err
+}
+
+// writeError is pageError for a change. Silence is no refusal: the page is tried again, and the write fails once the others are done.
+func (w *writing) writeError(path string, err error) error {
+	own := w.pageError(path, backends.Rejected, err)
+	if feishuapi.KindOf(err) == feishuapi.Silent && isOnePaths(own) {
+		w.unclear = cmp.Or(w.unclear, err)
+		return backends.ErrStale
+	}
+	return own
 }
 
 func (w *writing) write(ctx context.Context, puts []backends.Put) error {
