@@ -60,7 +60,6 @@ type Ledger struct {
 	archives *archive.Store
 	checked  *stamp
 	isNew    bool
-	created  bool
 }
 
 // Remote is the part of a Ledger that belongs to one remote.
@@ -137,7 +136,7 @@ func useOnce(files disk.Disk, work func(*Ledger) error) (err error) {
 		}
 	}
 	ledger := newLedger(store, files)
-	ledger.checked, ledger.created = checked, missing != nil
+	ledger.checked = checked
 	defer ledger.archives.Close()
 	if err := ledger.checkVersion(); err != nil {
 		return err
@@ -182,9 +181,6 @@ func (l *Ledger) checkVersion() error {
 
 // IsNew reports whether the ledger was empty when it was opened, as it is after the last one was lost.
 func (l *Ledger) IsNew() bool { return l.isNew }
-
-// WasCreated reports whether there was no ledger file before this use, or only a damaged one.
-func (l *Ledger) WasCreated() bool { return l.created }
 
 // Remote returns the tables of the remote with that id.
 func (l *Ledger) Remote(id string) Remote {

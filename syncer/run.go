@@ -115,7 +115,7 @@ func (r *run) addTarget(place Remote) *target {
 	id := place.stored().ID()
 	to, tables := &target{Remote: place, peer: r.session.Peer(id), outcome: journal.NewOutcome()}, r.ledger.Remote(id)
 	to.state = remote.New(r.fleet.Context(id), place.Name, id, tables, r.tree, r.journal)
-	to.state.Deleted = r.tombstones.Paths
+	to.state.Records = r.tombstones
 	to.publisher = &publish.Publisher{
 		Remote: to.state, Tables: tables, Remotes: r.remotes, Journal: r.journal, Rescues: r.rescues, Indexer: r.indexer, Memory: to.peer.Refused,
 	}

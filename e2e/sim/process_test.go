@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -76,7 +77,7 @@ func (p *process) reach(when, op, path string) {
 			continue
 		}
 		if s.path == here {
-			if s.path = path; !isContent(path) {
+			if s.path = path; !isContent(path) || strings.HasSuffix(path, ".md.md") { // the latter is only looked for, as the page with that ID
 				continue
 			}
 		}

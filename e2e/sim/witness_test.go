@@ -43,6 +43,8 @@ type witness struct {
 	// wasEmpty holds the paths at which a remote has had an empty file.
 	wasEmpty map[string]bool
 	failure  *failure
+	// tell puts a line in the trace.
+	tell func(format string, args ...any)
 }
 
 type version struct{ path, hash string }
@@ -115,6 +117,7 @@ func (w *witness) mayRemove(path string) bool {
 func (w *witness) failf(kind, format string, args ...any) {
 	if w.failure == nil {
 		w.failure = &failure{kind, fmt.Sprintf(format, args...)}
+		w.tell("!! %s", w.failure)
 	}
 }
 
@@ -257,7 +260,7 @@ func (w *world) watchRemoved(r *remote, by, path string, files map[string]string
 		w.failf("deleted", "%s removed %s from %s without a plan", by, path, r.name)
 	}
 	landed := slices.ContainsFunc(w.homes(path), func(home string) bool {
-		return files[home] != "" || w.dropped[home] || r.name == "drive" && isSecret(home)
+		return files[home] != "" || w.dropped[home] || r.name == "drive" && (isSecret(home) || w.isIndexOfSecrets(home, files))
 	})
 	if by != "" && w.left[path] && !landed && !isLeftAlone(path, files) && (!w.accepts || !w.goneFromGit[path]) {
 		w.failf("deleted", "%s removed %s from %s before its new path had landed", by, path, r.name)
@@ -266,6 +269,12 @@ func (w *world) watchRemoved(r *remote, by, path string, files map[string]string
 	for _, f := range r.overwritten[path] {
 		f.replaced = true
 	}
+}
+
+// isIndexOfSecrets reports whether name is the index of a folder to which a secret page was moved, and of which the Drive has nothing.
+func (w *witness) isIndexOfSecrets(name string, drive map[string]string) bool {
+	inFolder := func(file string) bool { return within(file, parent(name)) }
+	return isIndex(name) && w.kin[parent(name)+"/secret.md"] != nil && !slices.ContainsFunc(slices.Collect(maps.Keys(drive)), inFolder)
 }
 
 // isLeftAlone reports whether a record among files takes an index away as the last page of its folder moves, whoever has moved it elsewhere.

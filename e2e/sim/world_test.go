@@ -103,6 +103,7 @@ func remotesOf(shape string) []string {
 // newWorld starts all replicas in sync, but for a third or later last one, which joins at its first run.
 func newWorld(h history, dir string, trace io.Writer, tally map[string]int) *world {
 	w := &world{witness: newWitness(), clock: time.Now(), tally: tally, lossy: h.lossy}
+	w.tell = w.logf
 	for _, name := range remotesOf(h.shape) {
 		store, lossy := memremote.NewGit(), name == "drive" && h.lossy
 		if lossy {
@@ -249,7 +250,7 @@ func (r *replica) meanwhile(kind int) {
 	r.restart()
 	r.second = &process{replica: r, counts: map[point]int{}}
 	defer func() { r.bundle, r.second = first, nil }()
-	if _, err := r.disputes(); errors.Is(err, context.DeadlineExceeded) {
+	if _, err := r.disputes(); errors.Is(err, context.DeadlineExceeded) && !r.running.canceled {
 		r.world.failf("stuck", "a local command on %s waits for the network", r.name)
 	}
 	r.command(step{verb: []string{"resolve", "restore"}[kind%2]})

@@ -218,6 +218,9 @@ func (b *Book) prepend(line *Timeline, on *remote.State, edits []Edit, from time
 		return false
 	}
 	older := before(line.Edits, edits, stateOn(on, on.Base(line.Path)), b.reach())
+	if len(older) == 0 && len(line.Edits) > 0 {
+		older = joining(line.Edits[0], edits, stateOn(on, on.Base(line.Path)), b.reach())
+	}
 	derived := len(older) > 0 && b.isDerived(line.Path, nil)
 	for i := range older {
 		older[i].Derived = derived
@@ -227,6 +230,21 @@ func (b *Book) prepend(line *Timeline, on *remote.State, edits []Edit, from time
 		line.From = from
 	}
 	return knows
+}
+
+// joining returns the step from the remote's file to the one that first started from, if the folder brought that along
+// and no remote had it. Before the folder joined, the bundle had the remote's.
+func joining(first Edit, remotes []Edit, base State, reach time.Time) []Edit {
+	if len(remotes) > 0 {
+		base = remotes[0].Before
+	}
+	if own := first.Before; !own.Exists() || own.RemoteID != "" || !base.Exists() || own.Same(base) {
+		return nil
+	}
+	if first.Time.Before(reach) {
+		reach = first.Time
+	}
+	return []Edit{{Path: first.Path, Kind: rows.Joined, Time: reach, Before: base, After: first.Before}}
 }
 
 func anyLeft(lines map[string]*Timeline, extended map[string]bool, on *remote.State) bool {

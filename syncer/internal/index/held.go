@@ -66,7 +66,7 @@ func (x *Indexer) KeepEntries(path string, content []byte, pages map[string]bool
 func (x *Indexer) withoutHeldEdits(view View) View {
 	if view.Remote.KeepsDocuments() {
 		for path, refusal := range x.ledger.Remote(view.Remote.ID).Refusals.All() {
-			if upload := view.Uploads[path]; upload != nil && refusal.Kind == documents.Destructive && !refusal.Allowed && refusal.Hash == upload.Hash {
+			if upload := view.Uploads[path]; upload != nil && refusal.Kind == documents.Destructive && !refusal.Allowed && refusal.Hash == upload.Hash && view.Remote.Current(path) != nil {
 				delete(view.Uploads, path)
 			}
 		}

@@ -37,16 +37,14 @@ func New(ctx context.Context, book *ledger.Ledger, j *journal.Journal, remotes *
 }
 
 // NoteLostLedger marks the remotes of a folder that is bound and had no ledger: it has synced before, though they seem new.
-// Only the first run can tell, so even a dry one commits this. The slots must have been recovered.
+// Even a dry run commits a new ledger, so that no folder is bound before it has one. The slots must have been recovered.
 func (x *Indexer) NoteLostLedger() error {
-	if !x.ledger.WasCreated() {
+	if !x.ledger.IsNew() {
 		return nil
 	}
-	if _, err := x.tree.Disk().Lstat(bundlepath.BindingFile); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
+	_, unbound := x.tree.Disk().Lstat(bundlepath.BindingFile)
 	for _, on := range x.remotes.All {
-		on.UpdateHead(func(head *rows.Head) { head.LostLedger = true })
+		on.UpdateHead(func(head *rows.Head) { head.LostLedger = !errors.Is(unbound, fs.ErrNotExist) })
 	}
 	return x.journal.Commit()
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/wikisync/wikisync/syncer/internal/decide"
 	"github.com/wikisync/wikisync/syncer/internal/journal"
 	"github.com/wikisync/wikisync/syncer/internal/local"
+	"github.com/wikisync/wikisync/syncer/internal/remote"
 )
 
 // Extent says how far a repair goes.
@@ -41,13 +42,17 @@ type Repair struct {
 	dirs    []string
 	created map[string]bool   // the folders that get their first index
 	waiting map[string]bool   // the folders whose index may be repaired only later
+	unread  map[string]bool   // those with an index or a child that a side cannot read for now
 	current map[string][]byte // the listing that each folder has, or whose style its first one takes
 }
 
 // Plan works out a repair. It writes nothing.
 func (x *Indexer) Plan(view View, extent Extent) *Repair {
 	view = x.withoutHeldEdits(view)
-	r := &Repair{Outcome: journal.NewOutcome(), catalog: newCatalog(x, view), extent: extent, created: map[string]bool{}, waiting: map[string]bool{}, current: map[string][]byte{}}
+	r := &Repair{
+		Outcome: journal.NewOutcome(), catalog: newCatalog(x, view), extent: extent,
+		created: map[string]bool{}, waiting: map[string]bool{}, unread: map[string]bool{}, current: map[string][]byte{},
+	}
 	for path, entry := range view.Uploads {
 		listed := entry.Concept || bundlepath.IsIndex(path) || isConcept(view.Remote.Current(path))
 		if listed && extent != AboveEdits && !x.IsReviewed(path) {
@@ -56,6 +61,7 @@ func (x *Indexer) Plan(view View, extent Extent) *Repair {
 	}
 	for path, owed := range x.ledger.Repairs.All() {
 		r.changed[path] = owed.Before
+		r.followIndex(path)
 	}
 	if len(r.changed) == 0 && extent < Everywhere {
 		return r
@@ -74,6 +80,18 @@ func (x *Indexer) Plan(view View, extent Extent) *Repair {
 		folders[i] = nil
 	}
 	return r
+}
+
+// followIndex takes the debt for a page that has gone along with its folder's index, if that has moved with the entry.
+func (r *Repair) followIndex(path string) {
+	if !r.hasTombstones || bundlepath.IsIndex(path) {
+		return
+	}
+	if to, _ := r.tombstones.MovedTo(bundlepath.Join(bundlepath.Dir(path), Name)); to != "" {
+		if there := bundlepath.Join(bundlepath.Dir(to), bundlepath.Base(path)); !r.tree.Look(there).Exists() && !r.ledger.Repairs.Has(there) {
+			r.changed[there] = nil
+		}
+	}
 }
 
 // Finish follows the installing of Writes. With remember, later runs may rely on these indexes.
@@ -103,7 +121,12 @@ func (r *Repair) Finish(remember bool) {
 }
 
 func (r *Repair) staysOwed(path string) bool {
-	return r.incomplete || (r.waiting[bundlepath.Dir(path)] || r.Remote.Unknown(path)) && okf.MayBeConcept(path) && r.exists(path)
+	if r.incomplete || r.unread[bundlepath.Dir(path)] {
+		return true
+	}
+	sending := r.remotes.Any(func(on *remote.State) bool { return r.ledger.Remote(on.ID).Pushes.Has(path) })
+	waits := r.waiting[bundlepath.Dir(path)] || r.Remote.Unknown(path) || r.Held[path].IsProblem(backends.Unreadable)
+	return okf.MayBeConcept(path) && (sending || waits && r.exists(path))
 }
 
 func (r *Repair) folders() []string {
@@ -158,6 +181,10 @@ func (r *Repair) load(d *indexDir) {
 	entry := r.tree.Look(path)
 	ours := decide.File{Path: path, Ignored: r.tree.Ignores(path)}.MayBeIndex()
 	r.waiting[d.dir] = r.Deleting[path] || r.Blocked.Covers(path)
+	r.incomplete = r.incomplete || entry.Unreadable()
+	for child := range r.Remote.PendingIn(d.dir) {
+		r.unread[d.dir] = r.unread[d.dir] || r.Held[child].IsProblem(backends.Unreadable)
+	}
 	found := decide.Index{
 		Entry: r.entry(path, r.Remote.HasBase(path)), Present: entry.Present, Asked: r.extent != AboveChanges || r.Remote.Hides(path),
 		Blocked: !ours || !entry.Writable() || r.waiting[d.dir],

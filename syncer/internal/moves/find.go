@@ -265,9 +265,12 @@ func (s *Stage) known(v *remote.View) (Move, bool) {
 	if due.To == "" {
 		return move, !move.Here || !move.There
 	}
-	move.Here = move.Here && due.OnFolder
+	move.Here = move.Here && due.OnFolder && (slices.Contains(due.Hashes, v.Local.Hash) || s.isKnownWhereRecorded(v.Path, due))
 	// Whoever brings a record to a remote answers for the edits that the record does not know of.
 	if move.There && !slices.Contains(due.Hashes, v.Remote.Hash) {
+		if !move.Here && v.Local.Hash == v.Remote.Hash { // both have another page there by now
+			return move, false
+		}
 		if move.There = due.Publisher && !s.Remote.HasBase(due.Path); !move.There {
 			other := s.isReplacedOnRemote(v)
 			move.There = due.Publisher && !other && !s.Remote.Can.Atomic
@@ -275,6 +278,11 @@ func (s *Stage) known(v *remote.View) (Move, bool) {
 		}
 	}
 	return move, true
+}
+
+// isKnownWhereRecorded reports whether the folder's file descends from the one that a record moved. It does not if the remote from which the record came never had it.
+func (s *Stage) isKnownWhereRecorded(path string, due tombstone.Due) bool {
+	return !s.Remotes.Synced(due.Path) || s.Remotes.Any(func(on *remote.State) bool { return on.HasBase(due.Path) && on.HasBase(path) })
 }
 
 // destination follows a page through the moves that are not finished. It is "" if that ends nowhere.
@@ -327,14 +335,14 @@ func (s *Stage) isFreeInFolder(path string) bool {
 }
 
 // withoutTied drops the moves whose edit holds only at the old path: that of a link,
-// of an index for a page that stays in its folder, or of a listing for pages that the remote does not see.
+// of an index for a page that stays in its folder, of a listing for pages that the remote does not see, or the first text of a blank file that has another at the new path.
 func (s *Stage) withoutTied(moves []Move, candidates []string) []Move {
 	moved := map[string]bool{}
 	for _, move := range moves {
 		moved[move.Path] = true
 	}
 	return slices.DeleteFunc(moves, func(move Move) bool {
-		if move.Here && s.Lens().HoldsHidden(move.Path) {
+		if move.Here && s.Lens().HoldsHidden(move.Path) || move.Edited() && s.wasFilledIn(move) {
 			return true
 		}
 		isLink := move.Base.File.Mode == backends.Link || move.Local.Mode == backends.Link
@@ -345,6 +353,15 @@ func (s *Stage) withoutTied(moves []Move, candidates []string) []Move {
 		others := slices.AppendSeq(slices.Clone(decide.Beneath(dir, candidates)), maps.Keys(maps.Collect(s.Remote.Bases(dir))))
 		return slices.ContainsFunc(others, func(path string) bool { return !moved[path] && s.exists(path) })
 	})
+}
+
+// wasFilledIn reports whether a blank file has been given a text at its new path.
+func (s *Stage) wasFilledIn(move Move) bool {
+	if base, stored := s.Remote.StoredBase(move.Path); !stored || !decide.IsUnwritten(move.Path, base) {
+		return false
+	}
+	v := s.Remote.View(move.To)
+	return v.Local.Present && v.Local.Hash != move.Base.Hash || v.Remote != nil && v.Remote.Hash != move.Base.Hash
 }
 
 func isNested(a, b string) bool {

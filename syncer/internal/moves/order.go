@@ -125,13 +125,13 @@ func (s *Stage) Forerunners(task tombstone.Task) (paths []string) {
 		return nil
 	}
 	for _, move := range s.Tombstones.MovesOf(task.ID).Moves {
-		if s.Remote.Current(move.From) == nil {
+		if !s.mayRemove(task, move.From) {
 			continue
 		}
 		to := s.lastPath(move.To)
 		// Only its visit shows whether an index that the remote lacks is to be sent.
-		mayBeDue := bundlepath.IsIndex(to) && !s.Remote.Can.Atomic && s.Remote.Current(to) == nil && !s.Remote.Hides(to)
-		if s.Remotes.Tree.Look(to).Present && (mayBeDue || !s.hasLanded(to)) {
+		mayBeDue := bundlepath.IsIndex(to) && s.Remote.Current(to) == nil && !s.Remote.Hides(to)
+		if (s.Remotes.Tree.Look(to).Exists() || s.isOnItsWay(to)) && (mayBeDue || !s.hasLanded(to)) {
 			paths = append(paths, to)
 		}
 	}
@@ -148,9 +148,23 @@ func (s *Stage) Forerunners(task tombstone.Task) (paths []string) {
 	return bundlepath.Sorted(paths)
 }
 
+// mayRemove reports whether the remote has, or may have, a file at path that a task takes away.
+func (s *Stage) mayRemove(task tombstone.Task, path string) bool {
+	v := s.Remote.View(path)
+	isAnother := v.Remote != nil && v.Local.Present && !task.OnFolder && !s.Deletions.Deleting[path]
+	return (v.Remote != nil || s.Remote.Unknown(path)) && !isAnother && !s.Tombstones.Revoked(task.ID, path)
+}
+
+// isOnItsWay reports whether the folder has yet to pull path from another remote.
+func (s *Stage) isOnItsWay(path string) bool {
+	return !s.Remotes.Tree.Look(path).Exists() && s.Remote.Current(path) == nil && len(s.Tombstones.Active(path)) == 0 && s.Remotes.Any(func(on *remote.State) bool {
+		return on.Current(path) != nil && !on.HasBase(path) && !on.Settings.PushOnly && on.Sees(path)
+	})
+}
+
 // lastPath follows a page that has left path through its later moves, until the folder or the remote has it.
 func (s *Stage) lastPath(path string) string {
-	for seen := (map[string]bool{}); !seen[path] && !s.Remotes.Tree.Look(path).Present && s.Remote.Current(path) == nil; {
+	for seen := (map[string]bool{}); !seen[path] && !s.Remotes.Tree.Look(path).Exists() && s.Remote.Current(path) == nil; {
 		seen[path] = true
 		if next, _ := s.Tombstones.MovedTo(path); next != "" {
 			path = next
@@ -169,7 +183,8 @@ func (s *Stage) Waits(task tombstone.Task, forerunners []string, early map[strin
 		held := s.Outcome.Held[path]
 		_, putOff := s.Outcome.Pending[path]
 		delayed := held.Reason.IsResolvable() || held.IsProblem(backends.Rejected) || held.IsProblem(backends.Unreadable) || putOff && s.Uploads[path] == nil
-		s.Needed[path], waits = true, waits || delayed || (held.Reason != 0 || s.Remote.Unknown(path)) && len(s.Tombstones.MovesOf(task.ID).Moves) > 0
+		outOfReach := held.Reason != 0 || s.Remote.Unknown(path) || s.Blocked.Covers(path) || s.Remotes.Tree.Look(path).Unreadable() || s.isOnItsWay(path)
+		s.Needed[path], waits = true, waits || delayed || outOfReach && len(s.Tombstones.MovesOf(task.ID).Moves) > 0
 	}
 	for _, file := range task.Deletes {
 		if s.PutOff[file.Path] {

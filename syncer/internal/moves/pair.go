@@ -173,7 +173,8 @@ func (s *Stage) pair(gone []*remote.View, arrivals []arrival) decide.Pairs {
 	pairs.AddSimilar(old, appeared, s.neighboursOf(old))
 	s.doubtGutted(pairs, old, arrivals)
 	pairs.AddWithFolder(listings, fresh)
-	pairs.AddNamed(blank, slices.DeleteFunc(fresh, remote.IsListingName))
+	// A page that has come from another remote was not typed into a blank file.
+	pairs.AddNamed(blank, slices.DeleteFunc(fresh, func(path string) bool { return remote.IsListingName(path) || s.Remotes.Synced(path) }))
 	return pairs
 }
 
@@ -226,9 +227,9 @@ func (s *Stage) isReplacedOnRemote(v *remote.View) bool {
 	return v.Remote.Hash != v.Base.Hash && s.isOtherPage(v, s.readRemote(v))
 }
 
-// isOtherPage reports whether a path's new text is too unlike its base to be an edit. Indexes and logs merge whatever they hold.
+// isOtherPage reports whether a path's new text is too unlike its base to be an edit. Indexes and logs merge whatever they hold, and an empty file is only filled in.
 func (s *Stage) isOtherPage(v *remote.View, content []byte) bool {
-	if content == nil || bundlepath.IsIndex(v.Path) || bundlepath.IsLog(v.Path) {
+	if content == nil || remote.IsListingName(v.Path) || v.Base.Hash == digest.Of(nil) {
 		return false
 	}
 	base, _ := s.Remote.StoredBase(v.Path)

@@ -93,6 +93,9 @@ func (s *Stage) describeGone(move Move) decide.Gone {
 	if v.Base == nil || s.Deletions.Deleting[path] || moved && move.Reused() || waits && !s.DryRun || !decide.MayBePlanned(path) {
 		return decide.Gone{}
 	}
+	if moved && v.Remote != nil && s.Tombstones.IsRolledBack(move.To) { // its record would be overruled, until the page has been published again
+		return decide.Gone{}
+	}
 	if moved && move.Guess { // a blank file may go on a guess, since nothing goes with it
 		content, stored := s.Remote.StoredBase(path)
 		moved = stored && decide.IsUnwritten(path, content)

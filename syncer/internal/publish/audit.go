@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/base/digest"
 	"github.com/wikisync/wikisync/internal/store/rows"
 	"github.com/wikisync/wikisync/syncer/internal/decide"
 	"github.com/wikisync/wikisync/syncer/internal/journal"
@@ -67,13 +68,13 @@ func (s *sending) auditLanded(intent rows.Push) error {
 		if err != nil && !errors.Is(err, backends.ErrNoHistory) {
 			return err
 		}
-		ours := slices.IndexFunc(history, func(file backends.File) bool { return file.Version == intent.New.File.Version })
+		ours := placeIn(history, intent)
 		if err == nil && ours < 0 {
 			s.outcome.Pending.Add(path, decide.Pushed) // the history lags; the next run asks again
 			return nil
 		}
 		if ours > 0 {
-			audit, err := s.searchHistory(intent, history[:ours+1])
+			audit, err := s.searchHistory(intent, history)
 			if err != nil {
 				return err
 			}
@@ -156,14 +157,26 @@ func (p *Publisher) historySince(intent rows.Push, file backends.File) ([]backen
 	return history, err
 }
 
-// searchHistory finds the upload among the revisions by its content.
+// placeIn returns the index of an acknowledged upload's revision, or -1.
+func placeIn(history []backends.File, intent rows.Push) int {
+	return slices.IndexFunc(history, func(file backends.File) bool { return file.Version == intent.New.File.Version })
+}
+
+// searchHistory finds the upload among the revisions by its content. A call that was repeated may have landed twice,
+// but the same content after the answer, or again without one, is somebody's revert.
 func (p *Publisher) searchHistory(intent rows.Push, history []backends.File) (*Audit, error) {
-	audit := &Audit{}
+	audit, acknowledged := &Audit{}, intent.New.File.Rev != ""
 	if len(history) > 0 {
 		audit.afterBase = history[0].Version
 	}
+	if acknowledged {
+		history = history[:placeIn(history, intent)+1]
+	}
 	var previous []byte
 	for _, file := range history {
+		if audit.Landed != nil && !acknowledged && p.mayHaveReplacedAnEdit(intent) {
+			break
+		}
 		entry, content, err := p.Remote.DownloadUnless(file, intent.New.Hash)
 		switch {
 		case errors.Is(err, backends.ErrStale):
@@ -179,7 +192,7 @@ func (p *Publisher) searchHistory(intent rows.Push, history []backends.File) (*A
 			audit.Landed, previous = entry, nil
 		}
 	}
-	if intent.New.File.Rev != "" {
+	if acknowledged {
 		audit.Landed = &intent.New
 	}
 	return audit, nil
@@ -254,6 +267,12 @@ func (s *sending) withBaseChange(audit *Audit, base []byte) ([][]byte, error) {
 		return edits, nil
 	} else if err != nil {
 		return nil, err
+	}
+	next, _, err := s.Remote.Download(history[baseAt+1])
+	if err != nil && !errors.Is(err, backends.ErrStale) {
+		return nil, err
+	} else if err == nil && next.Hash == digest.Of(earlier) { // the edits were made on top of a revert
+		return edits, nil
 	}
 	rules := s.Remotes.File(file.Path)
 	for i, edit := range edits {

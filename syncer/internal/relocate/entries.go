@@ -165,9 +165,7 @@ func (w *Work) relistFolders() {
 				returning = append(returning, okf.Arrival{Path: entry.Target, Text: block.Text})
 			}
 		}
-		if _, content := w.staying(file); content != nil {
-			w.addEntries(file, unlisted(file, content, returning))
-		}
+		w.addEntries(file, returning)
 	}
 }
 
@@ -184,7 +182,9 @@ func (w *Work) staying(file string) (*page, []byte) {
 }
 
 func (w *Work) addEntries(file string, arrivals []okf.Arrival) {
-	if p, content := w.staying(file); p != nil && len(arrivals) > 0 {
+	p, content := w.staying(file)
+	// An entry that led to another folder may lead to the page by now.
+	if arrivals = unlisted(file, content, arrivals); p != nil && len(arrivals) > 0 {
 		p.content = okf.WithEntries(bundlepath.Dir(file), content, w.earlier[file], arrivals)
 	}
 }

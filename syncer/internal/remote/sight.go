@@ -70,6 +70,8 @@ func (s *State) Hides(path string) bool {
 	switch {
 	case !IsListingName(path) || patterns.Excludes(path, false):
 		return patterns.Hides(path)
+	case len(s.Records.Active(path)) > 0 && s.HasBase(path) && s.Current(path) != nil && !s.Excludes(dir):
+		return false // it is to go with the last page in sight
 	case patterns.Includes(path, false):
 		return s.HidesFolder(dir) && s.Stock().excluded[dir] && s.isListing(path)
 	}
@@ -150,7 +152,7 @@ func (s *State) Stock() *Stock {
 		}
 	}
 	seen := map[string]bool{}
-	for i, path := range slices.Concat(stock.present, s.SyncedPaths(), s.PendingPaths(), s.Deleted()) {
+	for i, path := range slices.Concat(stock.present, s.SyncedPaths(), s.PendingPaths(), s.Records.Paths()) {
 		if seen[path] {
 			continue
 		}

@@ -46,8 +46,7 @@ type State struct {
 	Can        backends.Capabilities
 	Settings   settings.Remote
 	Patience   Patience
-	// Deleted lists the paths that deletion records name.
-	Deleted func() []string
+	Records    Records
 
 	// spare opens a second backend, for questions about the folder while the connection is busy or another run's.
 	spare   func() (backends.Backend, error)
@@ -61,6 +60,14 @@ type State struct {
 	documents documents.Remote
 	// head is the row of tables.Head, once it has been read.
 	head *rows.Head
+}
+
+// Records is what the bundle's deletion records say.
+type Records interface {
+	// Paths lists those that they name.
+	Paths() []string
+	// Active returns, by record id, the contents that are deleted at path.
+	Active(path string) map[string][]digest.Hash
 }
 
 // New returns the state of a remote that is not connected yet.

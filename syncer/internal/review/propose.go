@@ -172,7 +172,8 @@ func (x *sending) wishForRemovals() error {
 
 func (x *sending) rowAt(path string) rows.Proposal {
 	row, _ := x.Tables.Proposals.Get(path)
-	if row.State == rows.Proposed || row.State == rows.Rejected {
+	// A file that is as it was rejected has not been brought up to the base.
+	if row.State == rows.Proposed || row.State == rows.Rejected && (absent(row.Text) || x.Remotes.Tree.Look(path).Hash != row.Text.Hash) {
 		row, _ = x.rebased(path, row)
 	}
 	return row
@@ -247,12 +248,13 @@ func (x *sending) aimAll(wishes []*wish) error {
 // aim works out what the branch must have for a wish: the folder's change since it last proposed, on top of what is there.
 func (x *sending) aim(w *wish) error {
 	isProposed := w.row.State == rows.Proposed
-	if isProposed && !w.withdraws() && same(w.row.Text, w.text) && (x.branch == nil || same(w.row.Base, x.base(w.path))) {
+	clashed := w.row.Clash != nil && w.row.Clash.Local == w.text.Hash
+	if isProposed && !w.withdraws() && same(w.row.Text, w.text) && (x.branch == nil && !clashed || same(w.row.Base, x.base(w.path))) {
 		x.outcome.Proposed[w.path] = true
 		return x.keepMergeable(w)
 	}
 	if x.branch == nil {
-		if w.row.Clash != nil && w.row.Clash.Local == w.text.Hash {
+		if clashed {
 			return w.contested()
 		}
 		return nil

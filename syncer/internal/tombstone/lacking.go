@@ -65,6 +65,9 @@ func (s *Sweep) hasLostBase(v *remote.View) bool {
 // DropRefusedNews gives up on the record of a move that was made on this remote, if the remote refuses it.
 // It would only have saved other replicas from following the move themselves.
 func (s *Sweep) DropRefusedNews(sent iter.Seq[string], outcome *journal.Outcome) {
+	if len(s.Warrants) > 0 { // the records go as one, so what was refused may be another plan
+		return
+	}
 	for path := range sent {
 		if !bundlepath.Within(path, bundlepath.RecordsDir) || !outcome.Held[path].IsProblem(backends.Rejected) {
 			continue

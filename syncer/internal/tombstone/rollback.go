@@ -111,20 +111,7 @@ func (b *Book) DeletedSince(path string, since time.Time) digest.Hash {
 	return digest.Hash{}
 }
 
-// RolledBack returns the old paths of those of a task's moves that a rollback has taken back before it knew
-// of their record. It deletes their new paths, so with both records carried out the pages would be nowhere.
-func (s *Sweep) RolledBack(task Task) (paths []string) {
-	untold := task.own && !s.remotes.Synced(task.path())
-	for _, move := range task.moves.Moves {
-		for id := range s.book.Active(move.To) {
-			list := s.book.RollbackOf(id)
-			row, _ := s.book.records.Get(deletion.RecordPath(id))
-			old, _ := list.At(move.From)
-			if unaware := !old.After.Hash.IsZero() || untold && list.ID != "" && !row.Own; unaware && !s.book.Revoked(task.ID, move.From) {
-				paths = append(paths, move.From)
-				break
-			}
-		}
-	}
-	return paths
+// IsRolledBack reports whether a rollback that still holds deletes path.
+func (b *Book) IsRolledBack(path string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(b.Active(path))), func(id string) bool { return b.RollbackOf(id).ID != "" })
 }

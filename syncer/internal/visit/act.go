@@ -145,9 +145,24 @@ func (s *Stage) pull(v *remote.View) error {
 		return s.Tombstones.Learn(v.Path, content)
 	} else if err == nil {
 		s.Deletions.RecallDeletion(v)
+		s.keepApartFromOthers(v, content)
 		s.takeIn(v, content, large, v.Remote.File.Mode, decide.Pulled)
 	}
 	return err
+}
+
+// keepApartFromOthers makes a new page a conflict with an unlike one that the folder has lost at that path, and another remote keeps. It would pass for an edit of that.
+func (s *Stage) keepApartFromOthers(v *remote.View, content []byte) {
+	if v.Base != nil || v.Local.Present || publish.RankOf(v.Path) != publish.Pages || len(s.Tombstones.Active(v.Path)) > 0 {
+		return
+	}
+	for _, on := range s.Remotes.All {
+		if on.HasBase(v.Path) && on.Current(v.Path) != nil {
+			if theirs, _ := on.StoredBase(v.Path); !decide.Resembles(decide.PhrasesOf(theirs), decide.PhrasesOf(content)) {
+				on.DropBase(v.Path, "replaced by another page on "+s.Remote.Name)
+			}
+		}
+	}
 }
 
 // areBinary reports whether both sides are large and binary, and so conflict without being loaded.

@@ -227,8 +227,10 @@ func (s *Stage) factsOf(v *remote.View) decide.Facts {
 // withEmptied adds the facts for which the folder's file must be read.
 func (s *Stage) withEmptied(v *remote.View, row rows.Open, f decide.Facts) (decide.Facts, error) {
 	edited := !f.Local.Absent() && !f.Base.Absent() && f.Local.Hash != f.Base.Hash
+	// An empty page that is meant still yields to a text that the remote has got since.
+	meant := row.Approved == f.Local.Hash && (f.Remote == f.Base || f.Remote.Absent() || remote.IsListingName(v.Path))
 	// A concept is neither blank nor a log, so it need not be read again.
-	if !edited || f.Local == f.Remote || row.Approved == f.Local.Hash || v.Local.Concept {
+	if !edited || f.Local == f.Remote || meant || v.Local.Concept {
 		return f, nil
 	}
 	if large := s.Tree.Large(v.Local); large != nil && large.SaysSomething() {
