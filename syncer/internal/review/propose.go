@@ -66,7 +66,7 @@ func (s *Stage) Propose(batch publish.Batch, send bool) (*journal.Outcome, error
 		x.outcome.Stale, x.outcome.Raced, err = true, true, nil
 	}
 	for _, w := range x.wishes {
-		if _, held := x.outcome.Held[w.path]; !held && (!w.withdraws() || s.Tables.Proposals.Has(w.path)) {
+		if _, held := x.outcome.Held[w.path]; !held && (!w.withdraws() || s.stateOf(w.path) != rows.NotProposed) {
 			x.outcome.Pending.Add(w.path, w.action())
 		}
 	}

@@ -57,6 +57,7 @@ func (x *sending) push() error {
 			_ = x.outcome.Isolate(w.path, &backends.Problem{Kind: backends.Rejected, Message: "branch " + x.name() + ": " + rejection.Error()})
 		} else if !failed && w.withdraws() {
 			x.done(w, number, receipt.Tip)
+			x.rememberWithdrawn(w)
 			x.Withdrawn = append(x.Withdrawn, w.path)
 		} else if !failed {
 			x.done(w, number, receipt.Tip)
@@ -68,6 +69,13 @@ func (x *sending) push() error {
 	}
 	x.Remote.UpdateHead(func(head *rows.Head) { head.ReviewLink = cmp.Or(receipt.Link, head.ReviewLink) })
 	return err
+}
+
+// rememberWithdrawn keeps the texts of a withdrawn edit until the next look at main, which may have merged one during the push.
+func (x *sending) rememberWithdrawn(w *wish) {
+	if !absent(w.text) && !absent(w.row.Text) && publish.RankOf(w.path) == publish.Pages {
+		x.put(w.path, rows.Proposal{Base: w.text, Earlier: append(slices.Clone(w.row.Earlier), w.row.Text.Hash)})
+	}
 }
 
 // withoutFutileMerges keeps back, while the branch can take no merge of main, the listings that are sent only for the sake

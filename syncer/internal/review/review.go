@@ -251,7 +251,7 @@ func (s *Stage) rebased(path string, row rows.Proposal) (rows.Proposal, bool) {
 }
 
 func (s *Stage) put(path string, row rows.Proposal) {
-	if row.State == rows.NotProposed && row.Sending == nil && row.Clash == nil {
+	if row.State == rows.NotProposed && row.Sending == nil && row.Clash == nil && row.Earlier == nil {
 		s.Tables.Proposals.Delete(path)
 		return
 	}

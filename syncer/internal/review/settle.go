@@ -175,6 +175,12 @@ func (s *Stage) judge(path string) (*verdict, error) {
 	if err == nil && row.Sending != nil {
 		row, err = s.confirm(path, row, main, history)
 	}
+	if err == nil && row.State == rows.NotProposed && row.Earlier != nil {
+		if err = s.takeEarlier(path, &row, history); err == nil {
+			row.Earlier = nil
+			s.put(path, row)
+		}
+	}
 	if err != nil || row.State != rows.Proposed && row.State != rows.Rejected {
 		return nil, err
 	}
@@ -221,16 +227,20 @@ func (s *Stage) mainSinceLastLook(path string) ([]backends.File, error) {
 	return s.Remote.HistoryOrNone(request)
 }
 
+// takeEarlier makes a superseded text the base, if the request was merged just before the latest push to it. That push then still waits.
+func (s *Stage) takeEarlier(path string, row *rows.Proposal, history []backends.File) error {
+	earlier, err := s.findRevision(history, func(text rows.Text) bool { return slices.Contains(row.Earlier, text.Hash) })
+	if err == nil && !absent(earlier) && same(s.base(path), row.Base) {
+		s.setBase(path, earlier)
+		row.Base, row.Earlier = earlier, nil
+	}
+	return err
+}
+
 // noteMain looks at a change of main's that does not hold the proposal.
 func (s *Stage) noteMain(v *verdict, history []backends.File) error {
-	// The request may have been merged just before the latest push to it, which then still waits.
-	earlier, err := s.findRevision(history, func(text rows.Text) bool { return slices.Contains(v.row.Earlier, text.Hash) })
-	if err != nil {
+	if err := s.takeEarlier(v.path, &v.row, history); err != nil {
 		return err
-	}
-	if !absent(earlier) && same(s.base(v.path), v.row.Base) {
-		s.setBase(v.path, earlier)
-		v.row.Base, v.row.Earlier = earlier, nil
 	}
 	news := !same(v.main, v.row.Base) && sideOf(v.main) != remote.SideOf(s.Remote.Base(v.path)) && !s.Remote.Row(v.path).Conflict
 	if !news || v.row.State != rows.Proposed || absent(v.main) || absent(v.row.Text) || v.follows {
