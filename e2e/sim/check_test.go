@@ -259,8 +259,8 @@ func (w *world) checkEntries(side, index, content string, present []string) map[
 		if listed[target] {
 			w.failf("index", "%s on %s lists %s twice", index, side, target)
 		}
-		// A link to a file that is no page is left to its author.
-		if listed[target] = true; !w.accepts && path.Ext(target) != ".txt" && !slices.ContainsFunc(present, func(name string) bool { return within(name, target) }) {
+		// A link to a file that is no page, or to one that no run saw go, is left to its author.
+		if listed[target] = true; !w.accepts && path.Ext(target) != ".txt" && !w.forgotten[target] && !slices.ContainsFunc(present, func(name string) bool { return within(name, target) }) {
 			w.failf("index", "%s on %s lists %s, which is gone", index, side, target)
 		}
 	}

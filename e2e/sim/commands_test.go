@@ -54,6 +54,9 @@ func (r *replica) sync(s step) error {
 	if s.verb == "scoped" {
 		request.Scoped, request.Paths = true, []string{s.path}
 	}
+	for path := range r.forgot {
+		r.world.forgotten[path] = r.world.forgotten[path] || r.live[path] == nil
+	}
 	err := r.run(s, func(ctx context.Context) (err error) {
 		r.report, err = r.bundle.Sync(ctx, request)
 		for _, note := range r.report.Notes {
@@ -71,6 +74,7 @@ func (r *replica) sync(s step) error {
 	r.settled = err == nil && s.verb == "sync" && r.report.State == syncer.StateSynced
 	if r.declined = nil; err == nil && s.verb == "sync" && len(s.inside) == 0 {
 		r.noteReview()
+		r.forgot = nil
 	}
 	r.sawHistory = r.sawHistory || r.settled && r.askedHistory
 	return err

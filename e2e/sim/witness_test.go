@@ -26,6 +26,8 @@ type witness struct {
 	kin map[string][]string
 	// left holds the paths that a page was moved from, and dropped those at which a person or a plan removed one.
 	left, dropped map[string]bool
+	// forgotten holds the paths that left a folder while it had no ledger, which may be all that knew of them.
+	forgotten map[string]bool
 	// goneFromGit holds the paths that another tool took off the branch.
 	goneFromGit map[string]bool
 	// copiedOnDrive holds the paths at which another tool uploaded a page to the Drive, to move it.
@@ -80,7 +82,7 @@ func newWitness() *witness {
 	return &witness{
 		edits: map[string]*fate{}, contents: map[string]string{}, planned: map[string]bool{}, mayEmpty: map[string]bool{},
 		kin: map[string][]string{}, left: map[string]bool{}, dropped: map[string]bool{}, goneFromGit: map[string]bool{}, mainChanged: map[string]int{},
-		copiedOnDrive: map[string]bool{}, wasEmpty: map[string]bool{},
+		copiedOnDrive: map[string]bool{}, wasEmpty: map[string]bool{}, forgotten: map[string]bool{},
 	}
 }
 
@@ -260,7 +262,8 @@ func (w *world) watchRemoved(r *remote, by, path string, files map[string]string
 		w.failf("deleted", "%s removed %s from %s without a plan", by, path, r.name)
 	}
 	landed := slices.ContainsFunc(w.homes(path), func(home string) bool {
-		return files[home] != "" || w.dropped[home] || r.name == "drive" && (isSecret(home) || w.isIndexOfSecrets(home, files))
+		content, there := files[home]
+		return content != "" || there && r.files[path] == "" || w.dropped[home] || r.name == "drive" && (isSecret(home) || w.isIndexOfSecrets(home, files))
 	})
 	if by != "" && w.left[path] && !landed && !isLeftAlone(path, files) && (!w.accepts || !w.goneFromGit[path]) {
 		w.failf("deleted", "%s removed %s from %s before its new path had landed", by, path, r.name)

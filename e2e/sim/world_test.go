@@ -77,6 +77,8 @@ type replica struct {
 	settled, sawHistory, askedHistory bool
 	// proposes: it has a review branch. mirrors: it has direction=pull.
 	proposes, mirrors bool
+	// forgot holds the files that it had when its ledger was lost, until a whole sync has seen the folder again.
+	forgot map[string]string
 	// declined holds the pages that its last run called rejected, until a person does something there.
 	declined map[string]string
 	// joinedWith holds the pages of its copy that are spelled otherwise, and mayDestroy those whose comments a person has given up.
@@ -267,7 +269,7 @@ func (r *replica) loseLedger(how int) bool {
 	} else {
 		must(os.WriteFile(r.real(ledgerFile), []byte(strings.Repeat("damaged", 1000)), 0o666))
 	}
-	r.sawHistory = false
+	r.sawHistory, r.forgot = false, r.files()
 	r.world.tally["forget"]++
 	if r.writer != nil && r.live[r.writer.openAs] != r.writer {
 		r.world.tally["a lost ledger with a displaced file open"]++

@@ -50,6 +50,8 @@ type Proposal struct {
 type Sending struct {
 	Base Text `json:"base,omitzero"`
 	Text Text `json:"text,omitzero"`
+	// After is the Version of the branch's last revision before the push, if it had one.
+	After string `json:"after,omitempty"`
 	// As is what the branch was to get.
 	As   digest.Hash `json:"as,omitzero"`
 	Push int         `json:"push"`

@@ -98,7 +98,7 @@ func (s *Stage) Accept(found *Found) (notes []string) {
 	for _, move := range found.Moves {
 		// Its text is safe at the new path, so an empty file at the old one is a new page. Not so a later text that another remote has.
 		for _, on := range s.Remotes.All {
-			if s.Follow && move.Local.Present && !move.Here && !move.Guess && remote.SideOf(on.Base(move.Path)).Hash == move.Base.Hash {
+			if s.Follow && move.Local.Present && !move.Here && !move.Guess && !s.Rescues.InConflict(move.To) && remote.SideOf(on.Base(move.Path)).Hash == move.Base.Hash {
 				on.Update(move.Path, func(row *rows.Open) { row.Approved = move.Local.Hash })
 			}
 		}

@@ -35,6 +35,9 @@ func (x *sending) push() error {
 	for _, w := range wishes {
 		if row := w.row; !w.withdraws() {
 			row.Sending = &rows.Sending{Base: x.base(w.path), Text: w.text, As: w.target.Hash, Push: number}
+			if revisions := x.branch.Changes[w.path].OnBranch; len(revisions) > 0 {
+				row.Sending.After = revisions[len(revisions)-1].Version
+			}
 			x.put(w.path, row)
 			x.flush(w)
 		}

@@ -256,8 +256,14 @@ func (s *Stage) noteMain(v *verdict, history []backends.File) error {
 // confirm finds out whether a push that got no answer has landed.
 func (s *Stage) confirm(path string, row rows.Proposal, main rows.Text, history []backends.File) (rows.Proposal, error) {
 	sending, change := *row.Sending, s.branch.Changes[path]
-	// A merge of main has brought the text that the branch starts from, so that one proves nothing.
-	onBranch := slices.DeleteFunc(slices.Clone(change.OnBranch), func(file backends.File) bool { return file.Rev == revOf(change.Fork) })
+	// What the branch had before the push proves nothing, nor the text that it starts from, which a merge of main has brought.
+	first := 0
+	for i, file := range change.OnBranch {
+		if sending.After != "" && file.Version == sending.After {
+			first = i + 1
+		}
+	}
+	onBranch := slices.DeleteFunc(slices.Clone(change.OnBranch[first:]), func(file backends.File) bool { return file.Rev == revOf(change.Fork) })
 	found, err := s.findRevision(slices.Concat(history, onBranch), func(text rows.Text) bool { return text.Hash == sending.As })
 	if err != nil {
 		return row, err
