@@ -21,6 +21,8 @@ type listing struct {
 type item struct {
 	okf.Block
 	gap string // the blank lines above
+	// isCopy: it is an entry with the very words of the first for its target.
+	isCopy bool
 }
 
 func (it item) line() string { return strings.TrimRight(it.Text, " \t\n") }
@@ -35,17 +37,27 @@ func parseListing(dir, text string) *listing {
 			blanks++
 			continue
 		}
-		it := item{block, strings.Repeat("\n", blanks)}
+		it := item{Block: block, gap: strings.Repeat("\n", blanks)}
 		key := it.line()
 		if block.Entry != nil {
-			// No text holds a NUL, so this is never the key of a line of prose.
-			key = "\x00" + block.Entry.Target + "\x00" + strconv.Itoa(repeats[block.Entry.Target])
+			key = entryKey(block.Entry.Target, repeats[block.Entry.Target])
+			it.isCopy = l.entries[entryKey(block.Entry.Target, 0)].Text == it.Text
 			repeats[block.Entry.Target]++
 			l.entries[key] = it
 		}
 		l.items, l.keys, blanks = append(l.items, it), append(l.keys, key), 0
 	}
 	return l
+}
+
+// entryKey is never the key of a line of prose, since no text holds a NUL.
+func entryKey(target string, repeat int) string {
+	return "\x00" + target + "\x00" + strconv.Itoa(repeat)
+}
+
+// isRemoved reports whether one side has dropped an entry of base, and the other has no new words in it.
+func isRemoved(base, x, y item) bool {
+	return (x.Entry == nil) != (y.Entry == nil) && (sameWords(x.Text+y.Text, base.Text) || base.Entry != nil && (x.isCopy || y.isCopy))
 }
 
 // mergeIndex merges entries by target, and the lines around them three-way.
@@ -59,7 +71,7 @@ func mergeIndex(dir string, v versions) []byte {
 	baseKeys := slices.Clone(base.keys)
 	for i, key := range baseKeys {
 		xe, ye, old := x.entries[key], y.entries[key], base.items[i]
-		if (xe.Entry == nil) != (ye.Entry == nil) && !sameWords(xe.Text+ye.Text, old.Text) {
+		if (xe.Entry == nil) != (ye.Entry == nil) && !isRemoved(old, xe, ye) {
 			baseKeys[i] = "\x00"
 		}
 	}
@@ -123,8 +135,7 @@ func placeEntries(lines []origin, base, x, y *listing) []origin {
 		if xe.Entry == nil && ye.Entry == nil {
 			return false
 		}
-		removed := (xe.Entry == nil || ye.Entry == nil) && sameWords(xe.Text+ye.Text, base.entries[key].Text)
-		drop := removed || placed[key]
+		drop := isRemoved(base.entries[key], xe, ye) || placed[key]
 		placed[key] = true
 		return drop
 	})

@@ -187,7 +187,6 @@ func (r *replica) undo(s step) error {
 // restore ends every hold, or with a path goes back to its last saved version.
 func (r *replica) restore(s step) error {
 	r.world.mayEmpty[s.path] = true
-	r.world.keepAt(s.path)
 	return r.run(s, func(ctx context.Context) error {
 		_, err := r.bundle.Restore(ctx, []string{s.path})
 		return err
@@ -239,7 +238,6 @@ func (r *replica) resolve(s step) error {
 	}
 	r.world.logf("%s resolves %s: %v and %v", r.name, d.Path, markersIn(local), markersIn(remote))
 	r.world.replace(d.Path, local+remote, result)
-	r.world.keepAt(d.Path)
 	r.world.mayEmpty[d.Path] = r.world.mayEmpty[d.Path] || result == ""
 	return r.run(s, func(ctx context.Context) error { return r.bundle.Resolve(ctx, resolution) })
 }

@@ -113,9 +113,6 @@ func (r *replica) change(s step) bool {
 					w.replace(s.path, remote.files[s.path], "-")
 				}
 			}
-			if old != "" {
-				w.keepAt(s.path)
-			}
 			r.save(s.path, w.edited(r.name, s.path, old, s.n), s.n/editKinds)
 		}
 	case "truncate":

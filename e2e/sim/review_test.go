@@ -143,7 +143,7 @@ func (w *world) watchBranch(git *remote, by string) {
 		w.failf("resent", "%s pushed what the review branch had", by)
 	}
 	for _, path := range slices.Sorted(maps.Keys(old.files)) {
-		if _, kept := now.files[path]; !kept && fork[path] != "" && !w.mayRemove(path) {
+		if _, kept := now.files[path]; !kept && fork[path] != "" && !w.mayRemove(path) && !w.passesForMove(path, now.files) {
 			w.failf("deleted", "%s removed %s from the review branch without a plan", by, path)
 		}
 	}

@@ -85,7 +85,6 @@ func (r *replica) consent() (isRollback bool) {
 			}
 		}
 		if entry.Put != nil {
-			w.keepAt(entry.Path)
 			w.contents[hashOf(entry.Put.Text)] = entry.Put.Text
 			w.mayEmpty[entry.Path] = w.mayEmpty[entry.Path] || (entry.Put.Text == "" || entry.Hash == hashOf("")) && w.wasEmpty[entry.Path] // the latter by its undo
 			after = append(after, w.fates(entry.Path, entry.Put.Text)...)

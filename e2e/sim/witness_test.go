@@ -103,11 +103,9 @@ func (w *witness) move(from, to string) {
 	w.left[from] = true
 }
 
-// keepAt notes that a person has picked a text for path. To remove a moved page and keep it at its old path is to move it back.
-func (w *witness) keepAt(path string) {
-	for _, home := range w.kin[path] {
-		w.left[home] = w.left[home] || w.dropped[home]
-	}
+// passesForMove reports whether somebody has removed a moved page, and files has it at another of its paths.
+func (w *witness) passesForMove(path string, files map[string]string) bool {
+	return w.follows && w.dropped[path] && slices.ContainsFunc(w.kin[path], func(home string) bool { return home != path && files[home] != "" })
 }
 
 // mayRemove reports whether anybody has asked for path to go.
@@ -258,7 +256,7 @@ func (w *world) watchWritten(r *remote, by, path, content string) {
 
 // watchRemoved sees path go from a remote, which now has files.
 func (w *world) watchRemoved(r *remote, by, path string, files map[string]string) {
-	if by != "" && !w.mayRemove(path) {
+	if by != "" && !w.mayRemove(path) && !w.passesForMove(path, files) {
 		w.failf("deleted", "%s removed %s from %s without a plan", by, path, r.name)
 	}
 	landed := slices.ContainsFunc(w.homes(path), func(home string) bool {
@@ -333,7 +331,7 @@ func (p *process) watchDisplaced(path string, n *inode, removed bool) {
 		return
 	}
 	unused := within(path, movesDir) && p.live[strings.Replace(path, movesDir, recordsDir, 1)] == nil // the list of a move that was never made
-	if removed && !w.mayRemove(path) && !unused {
+	if removed && !w.mayRemove(path) && !unused && !w.passesForMove(path, p.files()) {
 		w.failf("deleted", "%s removed its %s without a plan", p.name, path)
 	}
 	if n.content != "" && !n.careless && n.openAs == "" {

@@ -55,7 +55,7 @@ func (x *Indexer) WithoutDoubles(from *remote.State, path string, content []byte
 	}
 	own, headings := x.latelyRepaired(from, path, ours)
 	return withoutSurplus(path, content, surplus, headings, func(heading string, block okf.Block) bool {
-		return own[placedEntry{heading, block.Text}] || from.RequestMerged && x.isDerived(from, block.Entry)
+		return own[placedEntry{heading, block.Text}] || from.RequestMerged && (x.isDerived(from, block.Entry) || bytes.Count(content, []byte(block.Text)) > 1)
 	})
 }
 

@@ -27,7 +27,7 @@ func (m Move) editedHere() bool {
 
 // An earlier text that is back on the remote is a copy of what the record deletes, and would undo the edits since.
 func (m Move) editedThere() bool {
-	return m.There && m.Remote.Hash != m.Base.Hash && !slices.Contains(m.Record.Hashes, m.Remote.Hash)
+	return m.There && m.Remote.Hash != m.Base.Hash && (m.Reverted || !slices.Contains(m.Record.Hashes, m.Remote.Hash))
 }
 
 // edit is one that is about to be carried.

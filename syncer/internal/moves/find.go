@@ -34,6 +34,8 @@ type Move struct {
 	Here, There bool
 	// Record is the one that removes the old path, if one is due.
 	Record tombstone.Due
+	// Reverted: somebody has taken the text that it moves back to an earlier one, on a remote that has yet to get it.
+	Reverted bool
 }
 
 // Reused reports whether a side has put another page at the old path.
@@ -153,7 +155,7 @@ func (s *Stage) find(views []*remote.View, candidates []string) (found Found, er
 		}
 		if move := found.Moves[i]; move.Edited() && s.mayHoldAnotherPage(move) {
 			found.Moves[i].Here = move.Here && !s.isReplacedInFolder(move.View)
-			found.Moves[i].There = move.There && !s.isReplacedOnRemote(move.View) && !s.isStaleOnRemote(move.View)
+			found.Moves[i].There = move.There && !s.isReplacedOnRemote(move.View) && (move.Reverted || !s.isStaleOnRemote(move.View))
 		}
 	}
 	found.Moves = s.withoutTied(found.Moves, candidates)
@@ -267,6 +269,7 @@ func (s *Stage) known(v *remote.View) (Move, bool) {
 	}
 	move.Here = move.Here && due.OnFolder && (slices.Contains(due.Hashes, v.Local.Hash) || s.isKnownWhereRecorded(v.Path, due))
 	// Whoever brings a record to a remote answers for the edits that the record does not know of.
+	move.Reverted = move.There && due.Publisher && s.Remote.Current(due.Path) == nil && v.Remote.Hash != v.Base.Hash && s.Tombstones.Took(v.Path, v.Base.Hash)
 	if move.There && !slices.Contains(due.Hashes, v.Remote.Hash) {
 		if !move.Here && v.Local.Hash == v.Remote.Hash { // both have another page there by now
 			return move, false

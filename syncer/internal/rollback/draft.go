@@ -174,12 +174,7 @@ func (d *draft) takenPaths() map[string]bool {
 
 // isOnItsWayOut reports whether the folder's file is one that a record deletes, or that a remote has lost.
 func (p Planner) isOnItsWayOut(path string) bool {
-	for _, hashes := range p.Tombstones.Active(path) {
-		if hashes[0] == p.Tree.Look(path).Hash {
-			return true
-		}
-	}
-	return slices.ContainsFunc(p.Sides, func(on remote.Surveyed) bool { return on.Outcome.Held[path].Reason == decide.MissingRemote })
+	return p.Tombstones.Took(path, p.Tree.Look(path).Hash) || slices.ContainsFunc(p.Sides, func(on remote.Surveyed) bool { return on.Outcome.Held[path].Reason == decide.MissingRemote })
 }
 
 // changes returns the outcome for each path that is written or vacated. An index or a log that was

@@ -178,6 +178,16 @@ func (b *Book) Active(path string) map[string][]digest.Hash {
 	return stone.Hashes
 }
 
+// Took reports whether path had that content when some unrevoked record was written for it.
+func (b *Book) Took(path string, hash digest.Hash) bool {
+	for _, hashes := range b.Active(path) {
+		if hashes[0] == hash {
+			return true
+		}
+	}
+	return false
+}
+
 // DeletedCopies says which sides of a path hold a copy of a deleted file.
 func (b *Book) DeletedCopies(v *remote.View) (here, there bool) {
 	active := b.Active(v.Path)
