@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -237,7 +238,8 @@ func (r *replica) resolve(s step) error {
 		resolution.Content = []byte(result)
 	}
 	r.world.logf("%s resolves %s: %v and %v", r.name, d.Path, markersIn(local), markersIn(remote))
-	r.world.replace(d.Path, local+remote, result)
+	r.world.replace(d.Path, cmp.Or(local, remote), result)
+	r.world.replace(d.Path, cmp.Or(remote, local), result)
 	r.world.mayEmpty[d.Path] = r.world.mayEmpty[d.Path] || result == ""
 	return r.run(s, func(ctx context.Context) error { return r.bundle.Resolve(ctx, resolution) })
 }

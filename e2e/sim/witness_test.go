@@ -163,8 +163,11 @@ func (w *witness) fates(path, content string) (fates []*fate) {
 func (w *witness) replace(path, old, content string) {
 	w.contents[hashOf(content)] = content
 	w.dropped[path] = w.dropped[path] || content == ""
-	for _, f := range w.fates(path, old) {
-		f.replaced = f.replaced || !slices.Contains(w.fates(path, content), f)
+	for _, marker := range markersIn(old) {
+		// Of two copies, each may be taken out by a person who sees the other.
+		if f := w.edits[marker]; f != nil && slices.Contains(w.homes(f.path), path) && strings.Count(content, marker) < strings.Count(old, marker) {
+			f.replaced = true
+		}
 	}
 	for _, f := range w.edits {
 		// To write a deleted page afresh is to replace it, also if the plan is undone elsewhere.

@@ -1,7 +1,6 @@
 package publish
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 
@@ -274,12 +273,8 @@ func (s *sending) withBaseChange(audit *Audit, base []byte) ([][]byte, error) {
 	} else if err == nil && next.Hash == digest.Of(earlier) { // the edits were made on top of a revert
 		return edits, nil
 	}
-	rules := s.Remotes.File(file.Path)
 	for i, edit := range edits {
-		without, _ := rules.Merge(base, edit, earlier)
-		if both, ok := rules.Merge(earlier, base, edit); ok && bytes.Equal(without, edit) && !bytes.Equal(edit, earlier) {
-			edits[i] = both
-		}
+		edits[i] = s.Remotes.File(file.Path).WithUnseenChange(earlier, base, edit)
 	}
 	return edits, nil
 }

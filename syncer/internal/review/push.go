@@ -100,7 +100,7 @@ func (x *sending) withoutFutileMerges(wishes []*wish) ([]*wish, error) {
 	return slices.DeleteFunc(wishes, futile), nil
 }
 
-// withoutUnseen keeps back, while the branch can take no merge of main, the pages that go back to a text
+// withoutUnseen keeps back, while the branch can take no merge of main, the pages that go back, in any part, to a text
 // which main has had. The branch may have started from that text, and the request would then not show the change.
 func (x *sending) withoutUnseen(wishes []*wish) ([]*wish, error) {
 	var pages []string
@@ -123,8 +123,16 @@ func (x *sending) withoutUnseen(wishes []*wish) ([]*wish, error) {
 		}
 	}
 	wishes = slices.DeleteFunc(wishes, func(w *wish) bool {
-		had, failure := x.findRevision(earlier[w.path], func(text rows.Text) bool { return same(text, *w.target) })
-		err = cmp.Or(err, failure)
+		starts := earlier[w.path]
+		if fork := x.branch.Changes[w.path].Fork; fork != nil && starts != nil {
+			starts = []backends.File{*fork}
+		}
+		main, unread := x.main(w.path)
+		had, failure := x.findRevision(starts, func(start rows.Text) bool {
+			merged, ok := x.merge(w.path, start, *w.target, main)
+			return ok && !same(merged, *w.target)
+		})
+		err = cmp.Or(err, unread, failure)
 		return !absent(had)
 	})
 	return wishes, err
