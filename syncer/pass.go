@@ -209,13 +209,7 @@ func (p *pass) recover() error {
 	if err := p.r.fleet.Recover(p.Plan); err != nil || p.DryRun {
 		return err
 	}
-	for _, path := range p.r.rescues.Keys() {
-		p.state.KeepPending(path)
-		if err := p.visits.RescueAll(path); err != nil {
-			return err
-		}
-	}
-	return nil
+	return p.visits.RescueWaiting()
 }
 
 // candidates returns, in order, the paths at which the two sides may differ.

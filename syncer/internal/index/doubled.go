@@ -26,7 +26,7 @@ const (
 type placedEntry struct{ heading, text string }
 
 // WithoutDoubles returns what is to replace the index or log at path, less the second entries that such a race has brought. One goes
-// if it repeats a line of its own section, or if this replica's repair has just written it. After a review, any repair may have,
+// if it repeats a line of its own section, or if this replica has just derived or uploaded it. After a review, any repair may have,
 // and the removal is reviewed in turn. So nobody's words go.
 func (x *Indexer) WithoutDoubles(from *remote.State, path string, content []byte) []byte {
 	if bundlepath.IsLog(path) && from.KeepsDocuments() && !from.Settings.PullOnly {
@@ -53,32 +53,38 @@ func (x *Indexer) WithoutDoubles(from *remote.State, path string, content []byte
 	for target := range surplus {
 		surplus[target] -= max(had[target], 1)
 	}
-	own, headings := x.latelyRepaired(from, path, ours)
+	own, headings := x.latelyAdded(from, path, ours)
 	return withoutSurplus(path, content, surplus, headings, func(heading string, block okf.Block) bool {
 		return own[placedEntry{heading, block.Text}] || from.RequestMerged && (x.isDerived(from, block.Entry) || bytes.Count(content, []byte(block.Text)) > 1)
 	})
 }
 
-// logWithoutRepeats mends what the last upload of a log has doubled, if nothing has been pulled since.
+// logWithoutRepeats mends what the last upload of a log has doubled.
 func (x *Indexer) logWithoutRepeats(from *remote.State, path string, content []byte) []byte {
 	sent, _ := from.StoredBase(path)
+	// Most logs repeat nothing, and are spared the search among the saved versions.
 	if sent == nil || !x.remotes.File(path).IsLog(content) || bytes.Equal(decide.LogWithoutRepeats(content, nil, sent), content) {
 		return content
 	}
+	if before := x.beforeUpload(from, path); before != nil {
+		return decide.LogWithoutRepeats(content, before, sent)
+	}
+	return content
+}
+
+// beforeUpload returns the text that the last upload of path replaced, if nothing has been pulled since.
+func (x *Indexer) beforeUpload(from *remote.State, path string) []byte {
 	_ = x.journal.Commit()                 // the upload may be this run's; a failure is met again at the next commit
 	saved, _ := x.journal.VersionsOf(path) // what cannot be read shows no upload
 	for _, version := range saved[path] {
 		if version.Reason == from.ReplacedByPush() {
-			before, err := x.journal.SavedContent(path, version.Hash)
-			if err != nil {
-				break
-			}
-			return decide.LogWithoutRepeats(content, before, sent)
+			before, _ := x.journal.SavedContent(path, version.Hash)
+			return before
 		} else if wasRewrittenByRun(version) {
 			break
 		}
 	}
-	return content
+	return nil
 }
 
 // Doubles reports whether an index repeats an entry more often than the wanted one does.
@@ -102,9 +108,24 @@ func countEntries(path string, content []byte) map[string]int {
 	return counts
 }
 
-// latelyRepaired returns the entries and the headings that repairs have added in an index's latest changes, which led to current.
-func (x *Indexer) latelyRepaired(from *remote.State, path string, current []byte) (entries map[placedEntry]bool, headings map[string]bool) {
+// latelyAdded returns the derived entries and the headings that an index's last upload added, or a repair among its latest changes, which led to current.
+func (x *Indexer) latelyAdded(from *remote.State, path string, current []byte) (entries map[placedEntry]bool, headings map[string]bool) {
 	entries, headings = map[placedEntry]bool{}, map[string]bool{}
+	note := func(before, after []byte) {
+		listed, heading := countEntries(path, before), ""
+		for _, block := range okf.ParseIndex(bundlepath.Dir(path), after).Blocks {
+			if block.Level > 0 {
+				heading = block.Text
+				headings[heading] = headings[heading] || !strings.Contains(string(before), heading)
+			} else if block.Entry != nil && listed[block.Entry.Target] == 0 && x.isDerived(from, block.Entry) {
+				entries[placedEntry{heading, block.Text}] = true
+			}
+		}
+	}
+	if before := x.beforeUpload(from, path); before != nil {
+		sent, _ := from.StoredBase(path)
+		note(before, sent)
+	}
 	saved, _ := x.journal.VersionsOf(path) // what cannot be read shows no repair
 	after, versions := current, slices.DeleteFunc(saved[path], func(version ledger.Version) bool { return !wasRewrittenByRun(version) })
 	for _, version := range versions[:min(len(versions), maxRecalled)] {
@@ -114,15 +135,7 @@ func (x *Indexer) latelyRepaired(from *remote.State, path string, current []byte
 			break
 		}
 		if version.Reason == byRepair {
-			listed, heading := countEntries(path, before), ""
-			for _, block := range okf.ParseIndex(bundlepath.Dir(path), after).Blocks {
-				if block.Level > 0 {
-					heading = block.Text
-					headings[heading] = headings[heading] || !strings.Contains(string(before), heading)
-				} else if block.Entry != nil && listed[block.Entry.Target] == 0 && x.isDerived(from, block.Entry) {
-					entries[placedEntry{heading, block.Text}] = true
-				}
-			}
+			note(before, after)
 		}
 		after = before
 	}

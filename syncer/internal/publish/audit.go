@@ -161,8 +161,7 @@ func placeIn(history []backends.File, intent rows.Push) int {
 	return slices.IndexFunc(history, func(file backends.File) bool { return file.Version == intent.New.File.Version })
 }
 
-// searchHistory finds the upload among the revisions by its content. A call that was repeated may have landed twice,
-// but the same content after the answer, or again without one, is somebody's revert.
+// searchHistory finds the upload among the revisions by its content. It may be any that has it, up to the one that was acknowledged.
 func (p *Publisher) searchHistory(intent rows.Push, history []backends.File) (*Audit, error) {
 	audit, acknowledged := &Audit{}, intent.New.File.Rev != ""
 	if len(history) > 0 {
@@ -173,9 +172,6 @@ func (p *Publisher) searchHistory(intent rows.Push, history []backends.File) (*A
 	}
 	var previous []byte
 	for _, file := range history {
-		if audit.Landed != nil && !acknowledged && p.mayHaveReplacedAnEdit(intent) {
-			break
-		}
 		entry, content, err := p.Remote.DownloadUnless(file, intent.New.Hash)
 		switch {
 		case errors.Is(err, backends.ErrStale):
