@@ -378,3 +378,12 @@ func TestAForkOfAMovedPageIsNamed(t *testing.T) {
 		}
 	})
 }
+
+func TestTheFirstTextOfABlankFileDoesNotFollowItToAnUnrelatedOne(t *testing.T) {
+	t.Parallel()
+	remote := memremote.NewGit()
+	a, b := pair(t, remote, map[string]string{"Untitled.md": ""})
+	moveOn(remote, "Untitled.md", "lists/todo.md")
+	a.write("Untitled.md", "My notes.\n")
+	wantEverywhere(map[string]string{"Untitled.md": "My notes.\n", "lists/todo.md": ""}, a, b)
+}

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/wikisync/wikisync/internal/base/fault"
 	"github.com/wikisync/wikisync/internal/store/disk"
 	"github.com/wikisync/wikisync/internal/testkit/memremote"
 	"github.com/wikisync/wikisync/syncer"
@@ -282,5 +283,24 @@ func TestASaveInTheMidstOfAMoveIsKept(t *testing.T) {
 		})
 		a.mv("p.md", "q.md")
 		wantEverywhere(map[string]string{"q.md": prose("tea", "saved", "last"), "r.md": "[p](q.md) saved\n"}, a, b)
+	})
+}
+
+func TestAPageThatOnlyHasATeammatesNameMovesAside(t *testing.T) {
+	onBothShapes(t, func(t *testing.T, remote *memremote.Remote) {
+		alpha, beta := prose("alpha", "One.", "Two."), prose("beta", "Three.", "Four.")
+		a, b := pair(t, remote, map[string]string{"alpha.md": alpha, "beta.md": beta})
+		a.mv("alpha.md", "x.md")
+		b.mv("beta.md", "x.md")
+		a.sync()
+		b.sync("conflict x.md")
+		request := syncer.MoveRequest{From: "x.md", To: "y.md"}
+		if _, err := b.Move(t.Context(), request); !strings.Contains(fault.Describe(err).Hint, "--no-links") {
+			t.Fatalf("a move that would rewrite links gives %v", err)
+		}
+		request.NoLinks = true
+		_, err := b.Move(t.Context(), request)
+		b.must(err)
+		wantMoved(map[string]string{"x.md": alpha, "y.md": beta}, b, a)
 	})
 }

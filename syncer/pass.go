@@ -201,7 +201,11 @@ func (p *pass) followClone(baseline *backends.Baseline) error {
 
 // recover audits the uploads that an earlier run left open, and brings back the edits that lost a race.
 func (p *pass) recover() error {
-	if !p.request.Offline {
+	if !p.request.Offline && !p.publisher.Tables.Pushes.Empty() {
+		// An audit must know of the undos since.
+		if err := p.visits.VisitAll(decide.Beneath(bundlepath.RollbacksDir, p.state.PendingPaths()), publish.Rules); err != nil {
+			return err
+		}
 		if err := p.Take(p.publisher.Recover(p.DryRun)); err != nil {
 			return err
 		}
@@ -209,7 +213,13 @@ func (p *pass) recover() error {
 	if err := p.r.fleet.Recover(p.Plan); err != nil || p.DryRun {
 		return err
 	}
-	return p.visits.RescueWaiting()
+	for _, path := range p.r.rescues.Keys() {
+		p.state.KeepPending(path)
+		if err := p.visits.RescueAll(path); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // candidates returns, in order, the paths at which the two sides may differ.
@@ -261,7 +271,7 @@ func (p *pass) repairIndexes() error {
 
 // publish sends the plan, and then removes from the folder what had to wait for that.
 func (p *pass) publish() error {
-	maps.DeleteFunc(p.Uploads, func(path string, _ *publish.Upload) bool { return p.Blocked.Covers(path) || p.state.Hides(path) })
+	p.DropBlocked()
 	if p.state.Settings.PullOnly {
 		p.nameStrays()
 		return nil

@@ -496,3 +496,24 @@ func TestARollbackReversesARewriteOfAPageThatHasMovedSince(t *testing.T) {
 		}
 	})
 }
+
+func TestARollbackByAuthorKeepsAPageThatTheAuthorBroughtAgain(t *testing.T) {
+	onBothShapes(t, func(t *testing.T, remote *memremote.Remote) {
+		s := begin(t, remote, map[string]string{"p.md": "the team's\n"})
+		late := newReplica(t, remote)
+		late.write("p.md", "mine\n")
+		late.sync("conflict p.md")
+		late.write("n.md", "mine\n")
+		late.run(syncer.Request{PullOnly: true}, "conflict p.md")
+		s.writes("Tom", "n.md", "Tom's\n")
+		late.sync("conflict n.md", "conflict p.md")
+		for _, path := range []string{"n.md", "p.md"} {
+			late.must(late.Resolve(t.Context(), syncer.Resolution{Path: path, Take: syncer.SideLocal}))
+		}
+		late.sync()
+		history, err := late.History(t.Context(), "p.md", 0)
+		late.must(err)
+		wantLeft(t, late.rollBack(s.start, history.Edits[0].Author), map[string]string{"n.md": "not deleted"})
+		s.wantPages(map[string]string{"p.md": "the team's\n", "n.md": "mine\n"})
+	})
+}

@@ -356,6 +356,22 @@ func TestAClonesBranchFollowsMainOnly(t *testing.T) {
 	gittest.Fsck(t, c.Dir)
 }
 
+func TestACloneUndoesAMoveThatHasJustBeenMerged(t *testing.T) {
+	f, a, _ := newForge(t)
+	c := newReplica(t)
+	gittest.Git(t, c.Dir, "clone", "--quiet", f.url(), ".")
+	c.sync()
+	c.ok("set", "review_branch", "review")
+	page := c.read("tables/users.md")
+	_, advice, _ := strings.Cut(c.ok("mv", "tables/users.md", "people.md"), "wikisync undo ")
+	f.merge("merge")
+	c.report("undo", strings.Fields(advice)[0]).is("pending")
+	f.merge("merge")
+	c.sync()
+	settle(t, f, a)
+	equal(t, "the page", a.read("tables/users.md"), page)
+}
+
 func TestAReviewBranchKeepsWhatLiesOutsideTheSubdir(t *testing.T) {
 	f, a, _ := newForge(t)
 	part := newReplica(t)

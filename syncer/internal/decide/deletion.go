@@ -4,6 +4,8 @@ package decide
 type FolderCopy struct {
 	// Matches: it has the content that the record deletes.
 	Matches bool
+	// Earlier: it has a content that the deleted file had before.
+	Earlier bool
 	// Synced: some remote has agreed on the path.
 	Synced bool
 	// OwnPlan: the plan was applied on this replica.
@@ -33,7 +35,7 @@ func (c FolderCopy) Verdict() Removal {
 		return Remove
 	case c.Synced:
 		return RemoveIfOutdated
-	case c.Matches || c.FirstSync:
+	case c.Matches || c.Earlier || c.FirstSync:
 		return HoldAsLeftover
 	}
 	return Keep

@@ -3,7 +3,6 @@ package decide
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/wikisync/wikisync/backends"
@@ -49,27 +48,6 @@ func (f File) Merge(base, local, remote []byte) (merged []byte, ok bool) {
 		return rules.MergePage(base, local, remote)
 	}
 	return rules.Merge(f.Path, base, local, remote)
-}
-
-// WithUnseenChange adds the change from earlier to base to an edit that has nothing of it, or none of the lines that it added.
-// A plain revert is meant, and stays as it is.
-func (f File) WithUnseenChange(earlier, base, edit []byte) []byte {
-	both, ok := f.Merge(earlier, base, edit)
-	if !ok || bytes.Equal(edit, earlier) {
-		return edit
-	}
-	added := map[string]bool{}
-	for line := range strings.Lines(string(base)) {
-		added[line] = true
-	}
-	for line := range strings.Lines(string(earlier)) {
-		delete(added, line)
-	}
-	lacksLines := len(added) > 0 && !slices.ContainsFunc(slices.Collect(strings.Lines(string(edit))), func(line string) bool { return added[line] })
-	if without, _ := f.Merge(base, edit, earlier); lacksLines || bytes.Equal(without, edit) {
-		return both
-	}
-	return edit
 }
 
 // Narrow gives each side of a conflict the other's changes that merge.

@@ -70,6 +70,8 @@ type Plan struct {
 	PutOff map[string]bool
 	// Needed holds the paths without which a record must not land.
 	Needed map[string]bool
+	// lacksNeeded: one of those has turned out to be blocked.
+	lacksNeeded bool
 	// Moved holds the recorded moves that the remote is yet to see.
 	Moved   []deletion.Move
 	Outcome *journal.Outcome
@@ -95,9 +97,21 @@ func (p *Plan) IndexView() index.View {
 	return index.View{Remote: p.Remote, Uploads: uploads, Deleting: p.Deletions.Deleting, Blocked: p.Blocked, Held: p.Outcome.Held}
 }
 
+// DropBlocked takes out the uploads that have turned out to be blocked, or out of sight.
+func (p *Plan) DropBlocked() {
+	for path := range p.Uploads {
+		if blocked := p.Blocked.Covers(path); blocked || p.Remote.Hides(path) {
+			delete(p.Uploads, path)
+			p.lacksNeeded = p.lacksNeeded || blocked && p.Needed[path]
+		}
+	}
+}
+
 // Batch is what the plan sends.
 func (p *Plan) Batch() publish.Batch {
-	return publish.Batch{Uploads: slices.Collect(maps.Values(p.Uploads)), Warrants: p.Deletions.Warrants, Needed: p.Needed, Held: p.Brake.Held}
+	return publish.Batch{
+		Uploads: slices.Collect(maps.Values(p.Uploads)), Warrants: p.Deletions.Warrants, Needed: p.Needed, LacksNeeded: p.lacksNeeded, Held: p.Brake.Held,
+	}
 }
 
 // IsStrayEdit reports whether a survey found, in a file that both sides have, an edit that the remote's direction holds back.

@@ -97,6 +97,12 @@ func (b *Book) EditOf(path string, hash digest.Hash, remoteName string) (Edit, b
 	return Edit{}, false
 }
 
+// WroteLast reports whether the latest edit of path is one that wikisync made, and left that content; a zero hash is no file.
+func (b *Book) WroteLast(path string, hash digest.Hash) bool {
+	edits := latest(b.ledger.Edits, path, 1)
+	return len(edits) > 0 && edits[0].Kind == rows.Written && edits[0].After.Hash == hash
+}
+
 // Arrivals returns, oldest first, a remote's edits of path that the folder has not taken in.
 func (b *Book) Arrivals(from *remote.State, path string) []Edit {
 	edits := latest(b.arrivals(from), path, math.MaxInt)

@@ -69,6 +69,10 @@ func (b *Book) last(path string, now State) (last Edit, known bool) {
 		if on.IsClone {
 			base = append(b.Arrivals(on, path), Edit{Before: base})[0].Before
 		}
+		// To bring a page to a path that the bundle had already is not to add one.
+		if !base.Exists() && on.Row(path).Conflict && len(b.Arrivals(on, path)) == 0 {
+			base = stateOn(on, on.Current(path))
+		}
 		if base.Exists() && (!known || base.Same(now)) {
 			last.After, known = base, true
 		}

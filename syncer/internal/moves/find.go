@@ -358,13 +358,14 @@ func (s *Stage) withoutTied(moves []Move, candidates []string) []Move {
 	})
 }
 
-// wasFilledIn reports whether a blank file has been given a text at its new path.
+// wasFilledIn reports whether a blank file has been given a text at its new path, or shares only its blankness with that.
 func (s *Stage) wasFilledIn(move Move) bool {
 	if base, stored := s.Remote.StoredBase(move.Path); !stored || !decide.IsUnwritten(move.Path, base) {
 		return false
 	}
 	v := s.Remote.View(move.To)
-	return v.Local.Present && v.Local.Hash != move.Base.Hash || v.Remote != nil && v.Remote.Hash != move.Base.Hash
+	unrelated := move.Record.To == "" && bundlepath.Dir(move.Path) != bundlepath.Dir(move.To) && bundlepath.Base(move.Path) != bundlepath.Base(move.To)
+	return unrelated || v.Local.Present && v.Local.Hash != move.Base.Hash || v.Remote != nil && v.Remote.Hash != move.Base.Hash
 }
 
 func isNested(a, b string) bool {

@@ -181,7 +181,8 @@ func (p *Publisher) searchHistory(intent rows.Push, history []backends.File) (*A
 		case entry.Hash != intent.New.Hash:
 			previous = content
 		default:
-			if previous != nil && p.mayHaveReplacedAnEdit(intent) {
+			// An undo that brings the content back passes for the upload.
+			if previous != nil && p.mayHaveReplacedAnEdit(intent) && !p.Remote.Records.LastUndid(file.Path, digest.Of(previous)) {
 				audit.Replaced = append(audit.Replaced, previous)
 			}
 			audit.Landed, previous = entry, nil

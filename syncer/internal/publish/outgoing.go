@@ -177,3 +177,16 @@ func changedLines(text, before []byte) []byte {
 	line, _, _ := bytes.Cut(text[len(text)-end:], []byte("\n"))
 	return text[start : len(text)-end+len(line)]
 }
+
+// reviewListings has the next pass look at a filtered remote's indexes above removed files. The folder may list what is hidden there from now on.
+func (s *sending) reviewListings(removed []string) {
+	if !s.Remote.Filtered() {
+		return
+	}
+	for _, path := range index.Above(removed) {
+		if s.Remote.Current(path) != nil && s.Remote.Sees(path) {
+			s.Remote.KeepPending(path)
+			s.outcome.Again = true
+		}
+	}
+}

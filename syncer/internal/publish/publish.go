@@ -63,6 +63,8 @@ type Batch struct {
 	Warrants []deletion.Warrant
 	// Needed holds the uploads without which the records must not land: the new paths of moved pages.
 	Needed map[string]bool
+	// LacksNeeded: one of them cannot be sent, so the records wait.
+	LacksNeeded bool
 	// Held are the pages whose index entries stay as the remote has them.
 	Held    map[string]bool
 	Message string
@@ -307,6 +309,7 @@ func (s *sending) takeAnswer(delivery remote.Delivery, err error) error {
 func (s *sending) takeReceipt(receipt backends.Receipt, sent map[string]bool, reachable bool) error {
 	// That commit is the peak of a large push's memory, so only the paths are kept across it.
 	landed := make([]string, 0, len(receipt.Results))
+	var removed []string
 	defer func() {
 		for _, path := range landed {
 			s.outcome.Done.Add(path, decide.Pushed)
@@ -336,8 +339,10 @@ func (s *sending) takeReceipt(receipt backends.Receipt, sent map[string]bool, re
 			s.outcome.Done.Add(path, decide.Deleted)
 			s.outcome.Again = s.outcome.Again || len(s.Memory.Refused) > 0 // the file that has gone may have been in their way
 			clear(s.Memory.Refused)
+			removed = append(removed, path)
 		}
 	}
+	s.reviewListings(removed)
 	if heard := reachable || len(receipt.Results) > 0; heard && receipt.Cursor != "" {
 		s.Remote.UpdateHead(func(head *rows.Head) { head.Cursor = receipt.Cursor })
 	}

@@ -64,6 +64,10 @@ func (s *sending) loadNeeded() error {
 	if len(s.Needed) == 0 || !s.hasPlan() {
 		return nil
 	}
+	if s.LacksNeeded {
+		s.postponePlans()
+		return nil
+	}
 	s.loaded = map[string][]byte{}
 	for _, u := range s.Uploads {
 		if !s.Needed[u.Path] || u.Local == nil {

@@ -19,7 +19,7 @@ func (s *Stage) check(job Job, files []string) (Job, error) {
 	job.Old = map[string]digest.Hash{}
 	going, cleared := map[string]bool{}, map[string]bool{"": true}
 	for _, move := range job.Moves {
-		if err := cmp.Or(s.checkSource(move.From), s.checkTarget(move, job, cleared)); err != nil {
+		if err := cmp.Or(s.checkSource(move.From, job.How), s.checkTarget(move, job, cleared)); err != nil {
 			return job, err
 		}
 		// Without these rules, the ignored files that stay would be published.
@@ -36,7 +36,7 @@ func (s *Stage) check(job Job, files []string) (Job, error) {
 		return job, err
 	}
 	mayGo := func(file string) bool {
-		return s.listing(file) != nil && decide.IsBare(s.listing(file)) && s.checkSource(file) == nil
+		return s.listing(file) != nil && decide.IsBare(s.listing(file)) && s.checkSource(file, job.How) == nil
 	}
 	for _, file := range decide.IndexesLeftAlone(going, slices.Concat(staying, arriving, s.onlyOnRemotes()), mayGo) {
 		job.Old[file] = s.tree.Look(file).Hash
@@ -79,7 +79,7 @@ func isGitRules(file string) bool {
 	return strings.EqualFold(bundlepath.Base(file), ".gitignore") || strings.EqualFold(bundlepath.Base(file), gitattr.FileName)
 }
 
-func (s *Stage) checkSource(file string) error {
+func (s *Stage) checkSource(file string, how deletion.How) error {
 	entry := s.tree.Look(file)
 	switch {
 	case entry.Problem != nil:
@@ -89,7 +89,7 @@ func (s *Stage) checkSource(file string) error {
 	case s.remotes.Private(file):
 		return fault.New(fault.Refused, "%s is not published, and a move might publish it: %s", file, cmp.Or(s.remotes.Withheld(file), "it is ignored")).
 			WithHint("move it by hand, with git mv if git tracks it")
-	case s.whyHeld(file) != "":
+	case s.whyHeld(file) != "" && (how == deletion.Relinked || !s.onlyClashesByName(file)):
 		return s.held(file)
 	}
 	return nil
@@ -179,4 +179,10 @@ func checkCase(arriving, staying []string) error {
 		}
 	}
 	return nil
+}
+
+// onlyClashesByName reports whether a file is in conflict with another page of its name, which has the path once it has moved.
+// A link to that path may mean either, so none may be rewritten.
+func (s *Stage) onlyClashesByName(file string) bool {
+	return s.rescues.InConflict(file) && !s.rescues.Has(file) && !s.remotes.Synced(file)
 }

@@ -137,6 +137,9 @@ func (s *Stage) held(file string) error {
 	if s.rescues.InConflict(file) {
 		hint = fmt.Sprintf("settle it first: wikisync resolve %s --take local|remote", bundlepath.ShellWord(file))
 	}
+	if s.onlyClashesByName(file) {
+		hint += "; if they are two pages, wikisync mv --no-links gives yours another name"
+	}
 	return fault.New(fault.Refused, "%s cannot move, since it %s", file, s.whyHeld(file)).WithHint("%s", hint)
 }
 

@@ -68,6 +68,8 @@ type Records interface {
 	Paths() []string
 	// Active returns, by record id, the contents that are deleted at path.
 	Active(path string) map[string][]digest.Hash
+	// LastUndid reports whether the latest rollback to change path was an undo, which found that content there.
+	LastUndid(path string, hash digest.Hash) bool
 }
 
 // New returns the state of a remote that is not connected yet.

@@ -45,7 +45,7 @@ func (s *Stage) follow(paths []string) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(s.removeOrphans(), s.visitProblems(tasks, paths)); err != nil {
+	if err := s.removeOrphans(); err != nil {
 		return err
 	}
 	if err := s.keepSpared(tasks); err != nil {
@@ -112,14 +112,6 @@ func (s *Stage) removeOrphans() error {
 		return nil
 	}
 	return s.WriteRecords(s.Tombstones.Orphans(s.Remotes))
-}
-
-// visitProblems blocks what the folder cannot give before a record counts on a new path there.
-func (s *Stage) visitProblems(tasks []tombstone.Task, paths []string) error {
-	if len(tasks) == 0 {
-		return nil
-	}
-	return s.VisitAll(slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !s.Tree.Has(path) || !s.Tree.Look(path).Unreadable() }), publish.Pages)
 }
 
 // recallHistory keeps the files that this remote once deleted from being published again.

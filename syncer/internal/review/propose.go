@@ -330,7 +330,7 @@ func (x *sending) isStopped(w *wish) bool {
 // keepPlansWhole holds back the records and removals while a part of them cannot be proposed.
 func (x *sending) keepPlansWhole() {
 	isPart := func(w *wish) bool { return w.warrant != nil || bundlepath.IsRecord(w.path) || x.Needed[w.path] }
-	if !slices.ContainsFunc(x.wishes, func(w *wish) bool { return isPart(w) && x.isStopped(w) }) {
+	if !x.LacksNeeded && !slices.ContainsFunc(x.wishes, func(w *wish) bool { return isPart(w) && x.isStopped(w) }) {
 		return
 	}
 	for _, w := range x.wishes {

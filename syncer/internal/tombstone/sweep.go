@@ -206,7 +206,7 @@ func (s *Sweep) removesFromFolder(task Task, file deletion.File) (bool, error) {
 		return false, nil
 	}
 	verdict := decide.FolderCopy{
-		Matches: entry.Hash == file.Hash, Synced: s.remotes.Synced(file.Path), OwnPlan: task.own,
+		Matches: entry.Hash == file.Hash, Earlier: slices.Contains(file.Also, entry.Hash), Synced: s.remotes.Synced(file.Path), OwnPlan: task.own,
 		FirstSync:     !s.remotes.Any(func(r *remote.State) bool { return r.Head().Joined }),
 		KnownLeftover: s.book.tombstone(file.Path).Leftover == entry.Hash,
 	}.Verdict()

@@ -166,7 +166,7 @@ func (s *Stage) Observe(path string, row rows.Open) (*remote.View, error) {
 	if err == nil {
 		err = s.Publisher.RecognizeUnacknowledged(v, row)
 	}
-	if err == nil && !s.Adopts() {
+	if err == nil && !s.Adopts() && s.Remote.IsClone && !s.History.WroteLast(path, v.Local.Hash) {
 		var putBack bool
 		if putBack, err = s.Remote.NoticeRewind(v, row); putBack {
 			s.Notes.Add("files that git had put back to the clone's older commit were not taken for edits; " +
@@ -300,20 +300,6 @@ func (s *Stage) WriteRecords(writes []*local.Write) error {
 	return s.Revisit(writes)
 }
 
-// RescueWaiting brings back every edit that waits, once the folder knows of the remote's rollbacks.
-func (s *Stage) RescueWaiting() error {
-	paths := s.Rescues.Keys()
-	if len(paths) == 0 {
-		return nil
-	}
-	err := s.VisitAll(decide.Beneath(bundlepath.RollbacksDir, s.Remote.PendingPaths()), publish.Rules)
-	for i := 0; i < len(paths) && err == nil; i++ {
-		s.Remote.KeepPending(paths[i])
-		err = s.RescueAll(paths[i])
-	}
-	return err
-}
-
 // RescueAll brings back the edits of path that lost a race.
 func (s *Stage) RescueAll(path string) error {
 	for _, edit := range s.Rescues.Of(path) {
@@ -326,11 +312,6 @@ func (s *Stage) RescueAll(path string) error {
 
 func (s *Stage) rescue(path string, edit rows.Rescue) error {
 	if !s.Tree.Look(path).Writable() || s.Publisher.IsOpen(path) {
-		return nil
-	}
-	// An undo that brings back the text of an unanswered upload passes for that upload.
-	if edit.Remote != "" && s.Tombstones.LastUndid(path, digest.Of(edit.Edit)) {
-		s.Rescues.Drop(path, edit.Edit)
 		return nil
 	}
 	if to := s.movedWith(path, edit); to != "" {

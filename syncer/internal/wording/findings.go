@@ -89,7 +89,7 @@ func Describe(path string, finding decide.Finding, from Remote) Words {
 		return say(KindConflict, "both sides changed it, and the changes do not merge", resolve)
 	case decide.NoAncestor:
 		return say(KindConflict, "both sides have this file, with different content and no common history",
-			resolve+"; wikisync sync --adopt local|remote settles all such files")
+			resolve+"; wikisync sync --adopt local|remote settles all such files, and wikisync mv --no-links gives yours another name if they are two pages")
 	case decide.EditedAndDeleted:
 		return say(KindConflict, "it was deleted on the remote, and edited here or on another remote",
 			"wikisync resolve "+word+fromFlag+" --take local brings it back; --take remote deletes it")
