@@ -109,6 +109,8 @@ func (p *Publisher) Examine(intent rows.Push) (*Audit, error) {
 	nothingLanded := v.Remote == nil
 	if p.Remote.Can.Atomic {
 		nothingLanded = p.Remote.Head().Cursor == intent.Since
+	} else if acknowledged && p.Remote.CanMove() && !p.Remote.IsSameFile(&intent.New, v.Remote) {
+		nothingLanded = true // in the file that has the path now
 	}
 	switch {
 	case acknowledged && !unseenEdits:
@@ -156,7 +158,7 @@ func (p *Publisher) historySince(intent rows.Push, file backends.File) ([]backen
 	return history, err
 }
 
-// placeIn returns the index of an acknowledged upload's revision, or -1.
+// placeIn returns the index of an acknowledged upload's revision, or -1. A later run may be told of it under another Version.
 func placeIn(history []backends.File, intent rows.Push) int {
 	return slices.IndexFunc(history, func(file backends.File) bool { return file.Version == intent.New.File.Version })
 }
@@ -167,8 +169,8 @@ func (p *Publisher) searchHistory(intent rows.Push, history []backends.File) (*A
 	if len(history) > 0 {
 		audit.afterBase = history[0].Version
 	}
-	if acknowledged {
-		history = history[:placeIn(history, intent)+1]
+	if ours := placeIn(history, intent); acknowledged && ours >= 0 {
+		history = history[:ours+1]
 	}
 	var previous []byte
 	for _, file := range history {
