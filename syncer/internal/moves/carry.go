@@ -208,8 +208,9 @@ func (s *Stage) Inherit(move Move) error {
 	isThePage := func(hash digest.Hash, read func(*remote.View) []byte) bool {
 		return hash == move.Base.Hash || decide.Resembles(decide.PhrasesOf(content), decide.PhrasesOf(read(v)))
 	}
-	movedHere := move.Record.Publisher && slices.Contains(s.Tombstones.Active(move.Path)[move.Record.ID], move.Base.Hash)
-	if (movedHere || isThePage(v.Local.Hash, s.readLocal)) && (s.Remote.IsSameFile(move.Base, v.Remote) || isThePage(v.Remote.Hash, s.readRemote)) {
+	// A record that no remote has yet may be of a page that had the path before the folder pulled this one.
+	vouched := move.Record.Publisher && (s.Remotes.Synced(move.Record.Path) || slices.Contains(s.Tombstones.Active(move.Path)[move.Record.ID], move.Base.Hash))
+	if (vouched || isThePage(v.Local.Hash, s.readLocal)) && (s.Remote.IsSameFile(move.Base, v.Remote) || isThePage(v.Remote.Hash, s.readRemote)) {
 		s.Indexer.OweForRemoteChange(s.Remote, v) // with a base, neither side will seem to have added it
 		s.Remote.SetBase(move.To, &rows.Entry{File: backends.File{Path: move.To, Mode: move.Base.File.Mode}, Hash: move.Base.Hash}, content)
 	}

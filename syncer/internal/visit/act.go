@@ -158,7 +158,10 @@ func (s *Stage) keepApartFromOthers(v *remote.View, content []byte) {
 	}
 	for _, on := range s.Remotes.All {
 		if on.HasBase(v.Path) && on.Current(v.Path) != nil {
-			if theirs, _ := on.StoredBase(v.Path); !decide.Resembles(decide.PhrasesOf(theirs), decide.PhrasesOf(content)) {
+			base, _ := on.StoredBase(v.Path)
+			// A short page that returns after a move or an undo is not known by its words.
+			theirs := decide.PhrasesOf(base)
+			if mayBeBack := theirs.IsShort() && s.Tombstones.Names(v.Path); !mayBeBack && !decide.Resembles(theirs, decide.PhrasesOf(content)) {
 				on.DropBase(v.Path, "replaced by another page on "+s.Remote.Name)
 			}
 		}
