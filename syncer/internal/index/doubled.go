@@ -22,12 +22,12 @@ const (
 	maxRecalled = 4
 )
 
-// placedEntry is the text of an entry, and that of the heading above it.
-type placedEntry struct{ heading, text string }
+// placedEntry is the target of an entry, and the text of the heading above it.
+type placedEntry struct{ heading, target string }
 
 // WithoutDoubles returns what is to replace the index or log at path, less the second entries that such a race has brought. One goes
-// if it repeats a line of its own section, or if this replica has just derived or uploaded it. After a review, any repair may have,
-// and the removal is reviewed in turn. So nobody's words go.
+// if it repeats a line of its own section, or if it says nothing of its own and this replica has just added it. After a review, any
+// replica may have, and the removal is reviewed in turn. So nobody's words go.
 func (x *Indexer) WithoutDoubles(from *remote.State, path string, content []byte) []byte {
 	if bundlepath.IsLog(path) && from.KeepsDocuments() && !from.Settings.PullOnly {
 		return x.logWithoutRepeats(from, path, content)
@@ -55,7 +55,8 @@ func (x *Indexer) WithoutDoubles(from *remote.State, path string, content []byte
 	}
 	own, headings := x.latelyAdded(from, path, ours)
 	return withoutSurplus(path, content, surplus, headings, func(heading string, block okf.Block) bool {
-		return own[placedEntry{heading, block.Text}] || from.RequestMerged && (x.isDerived(from, block.Entry) || bytes.Count(content, []byte(block.Text)) > 1)
+		saysNoMore := bytes.Count(content, []byte(block.Text)) > 1 || x.isDerived(from, block.Entry)
+		return (own[placedEntry{heading, block.Entry.Target}] || from.RequestMerged) && saysNoMore
 	})
 }
 
@@ -108,7 +109,7 @@ func countEntries(path string, content []byte) map[string]int {
 	return counts
 }
 
-// latelyAdded returns the derived entries and the headings that an index's last upload added, or a repair among its latest changes, which led to current.
+// latelyAdded returns the entries and the headings that an index's last upload added, or a repair among its latest changes, which led to current.
 func (x *Indexer) latelyAdded(from *remote.State, path string, current []byte) (entries map[placedEntry]bool, headings map[string]bool) {
 	entries, headings = map[placedEntry]bool{}, map[string]bool{}
 	note := func(before, after []byte) {
@@ -117,8 +118,8 @@ func (x *Indexer) latelyAdded(from *remote.State, path string, current []byte) (
 			if block.Level > 0 {
 				heading = block.Text
 				headings[heading] = headings[heading] || !strings.Contains(string(before), heading)
-			} else if block.Entry != nil && listed[block.Entry.Target] == 0 && x.isDerived(from, block.Entry) {
-				entries[placedEntry{heading, block.Text}] = true
+			} else if block.Entry != nil && listed[block.Entry.Target] == 0 {
+				entries[placedEntry{heading, block.Entry.Target}] = true
 			}
 		}
 	}
