@@ -69,10 +69,11 @@ func (s *Stage) Carry(moves []Move) (waiting []string, err error) {
 	vacated := vacatedBy(moves)
 	var edits []edit
 	for _, move := range moves {
-		if move.Guess || !move.Edited() && ancestors[move.Path] == nil {
-			if s.isEditedForAnother(move) {
-				waiting = append(waiting, move.Path)
-			}
+		unedited := !move.Edited() && ancestors[move.Path] == nil
+		if (unedited || move.There && move.Edited()) && s.isEditedForAnother(move) {
+			waiting = append(waiting, move.Path)
+			continue
+		} else if move.Guess || unedited {
 			continue
 		}
 		switch e, err := s.readEdit(move, ancestors[move.Path], vacated[move.To]); {
