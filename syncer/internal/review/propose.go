@@ -248,7 +248,8 @@ func (x *sending) aimAll(wishes []*wish) error {
 // aim works out what the branch must have for a wish: the folder's change since it last proposed, on top of what is there.
 func (x *sending) aim(w *wish) error {
 	isProposed := w.row.State == rows.Proposed
-	clashed := w.row.Clash != nil && w.row.Clash.Local == w.text.Hash
+	open := w.row.Clash != nil && !w.row.Clash.Settled
+	clashed := open && w.row.Clash.Local == w.text.Hash
 	if isProposed && !w.withdraws() && same(w.row.Text, w.text) && (x.branch == nil && !clashed || same(w.row.Base, x.base(w.path))) {
 		x.outcome.Proposed[w.path] = true
 		return x.keepMergeable(w)
@@ -285,7 +286,10 @@ func (x *sending) aim(w *wish) error {
 		x.put(w.path, w.row)
 		return w.contested()
 	case ok && (found.clashes || !same(target, found.Text)):
-		w.target = &target
+		if w.target = &target; open { // the branch has changed since, and the push may yet be held back
+			w.row.Clash = nil
+			x.put(w.path, w.row)
+		}
 	default: // the branch has it already, or what is there is now somebody else's
 		x.flush(w)
 		x.done(w, x.nextPush(), x.branch.Tip)
