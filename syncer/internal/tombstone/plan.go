@@ -67,6 +67,11 @@ func (b *Book) Reversal(record deletion.Record, j *journal.Journal, remotes *rem
 		i := slices.IndexFunc(saved[file.Path], func(version ledger.Version) bool { return version.Hash == file.Hash })
 		switch present := b.tree.Look(file.Path).Present; {
 		case b.Active(file.Path)[record.ID] == nil:
+			// Whoever revoked it may have meant another page, and not have brought this one back.
+			lacks := func(on *remote.State) bool { return on.HasBase(file.Path) && on.Current(file.Path) == nil }
+			if b.tree.Look(file.Path).Hash == file.Hash && len(b.Active(file.Path)) == 0 && remotes.Any(lacks) {
+				kept = append(kept, file.Path)
+			}
 		case remotes.Any(func(on *remote.State) bool { return on.Unknown(file.Path) }):
 			// The folder's copy would count as still being there, and nobody would publish it again.
 			return nil, nil, nil, fault.New(fault.Refused, "a remote does not show whether it has %s", file.Path).
