@@ -96,8 +96,9 @@ func (in *Installer) Claim(paths []string, id string, writes ...*local.Write) er
 func (in *Installer) Reclaim(paths []string, id string) {
 	for _, on := range in.Remotes.All {
 		for _, path := range paths {
-			// Where the remote has already lost it, the folder's copy is new, not held.
-			if on.HasBase(path) && on.Current(path) == nil {
+			// Where the remote has already lost it, the folder's copy is new, not held. A moved page's base has no revision from then on.
+			base := on.Base(path)
+			if to, _ := on.MovedTo(path); base != nil && (on.Current(path) == nil || to != "" && base.File.Rev == "" && on.Settings.ReviewBranch == "") {
 				on.DropBase(path, tombstone.Reason(id))
 			}
 		}
