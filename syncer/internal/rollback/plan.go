@@ -247,7 +247,8 @@ func (p Planner) withArrivals(found page, on remote.Surveyed, path string, since
 	if action := on.Outcome.Pending[path]; len(arrivals) == 0 && (lost || action == decide.Pulled || action == decide.Merged) {
 		arrivals = []history.Edit{{Path: path, Time: time.Now(), Before: local.State}}
 	}
-	if found.now = local; lost {
+	// A log that has lost most of its entries is held too, and may have new ones.
+	if found.now = local; lost && (local.Hash == remote.SideOf(on.Base(path)).Hash || p.Tree.IsVacant(path)) {
 		found.now.State = history.State{}
 	}
 	found.steps = append(found.steps, p.stepsAfter(history.Timeline{Edits: arrivals}, since)...)
