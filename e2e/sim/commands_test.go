@@ -154,6 +154,9 @@ func (r *replica) apply(s step) error {
 	if !slices.Contains(r.world.applied, plan.ID) {
 		r.world.applied = append(r.world.applied, plan.ID)
 	}
+	for _, entry := range plan.Entries {
+		r.world.named[plan.ID] = append(r.world.named[plan.ID], entry.Path)
+	}
 	if r.consent() {
 		plan.Entries = nil
 	}
@@ -175,12 +178,13 @@ func (r *replica) undo(s step) error {
 	for name := range w.kin { // a move is undone by moving back
 		w.left[name] = w.left[name] || w.follows
 	}
+	before := r.files()
 	err := r.run(s, func(ctx context.Context) error {
 		_, err := r.bundle.Undo(ctx, id)
 		return err
 	})
 	if err == nil {
-		w.pardon(id, r.files())
+		w.pardon(id, before, r.files())
 	}
 	return err
 }

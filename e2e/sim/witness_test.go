@@ -22,6 +22,8 @@ type witness struct {
 	contents map[string]string
 	// planned holds the paths that some applied plan names.
 	planned map[string]bool
+	// named holds the paths of each applied plan's entries.
+	named map[string][]string
 	// kin holds, for each path that somebody moved a page from or to, all the paths that are so linked.
 	kin map[string][]string
 	// left holds the paths that a page was moved from, and dropped those at which a person or a plan removed one.
@@ -82,7 +84,7 @@ func newWitness() *witness {
 	return &witness{
 		edits: map[string]*fate{}, contents: map[string]string{}, planned: map[string]bool{}, mayEmpty: map[string]bool{},
 		kin: map[string][]string{}, left: map[string]bool{}, dropped: map[string]bool{}, goneFromGit: map[string]bool{}, mainChanged: map[string]int{},
-		copiedOnDrive: map[string]bool{}, wasEmpty: map[string]bool{}, forgotten: map[string]bool{},
+		copiedOnDrive: map[string]bool{}, wasEmpty: map[string]bool{}, forgotten: map[string]bool{}, named: map[string][]string{},
 	}
 }
 
@@ -201,9 +203,12 @@ func (w *witness) condemn(plan string, file version) {
 	}
 }
 
-// pardon expects again whatever an undo has brought back.
-func (w *witness) pardon(plan string, files map[string]string) {
+// pardon expects again whatever an undo has brought back to files. A copy that was at another path before does not count.
+func (w *witness) pardon(plan string, before, files map[string]string) {
 	for path, content := range files {
+		if before[path] == content && !slices.Contains(w.named[plan], path) {
+			continue
+		}
 		for _, f := range w.fates(path, content) {
 			f.plans = slices.DeleteFunc(f.plans, func(id string) bool { return id == plan })
 		}
