@@ -18,7 +18,7 @@ import (
 const (
 	// byRepair labels the saved version of an index that a repair replaced.
 	byRepair = "replaced by an index repair"
-	// maxRecalled is how many of an index's latest changes are searched for the repair that raced.
+	// maxRecalled is how many of a file's latest changes are searched for the repair that raced, or the page that it listed.
 	maxRecalled = 4
 )
 
@@ -149,16 +149,28 @@ func wasRewrittenByRun(version ledger.Version) bool {
 	return version.Reason == byRepair || strings.HasPrefix(by, string(decide.Pulled)) || strings.HasPrefix(by, string(decide.Merged))
 }
 
+// isDerived reports whether a repair could have written an entry for its page as that is, or lately was.
 func (x *Indexer) isDerived(from *remote.State, entry *okf.Entry) bool {
-	var page okf.Summary
-	if !entry.Folder && bundlepath.Check(entry.Target) == nil {
-		content, err := x.tree.Content(entry.Target)
-		if err != nil { // as when it has been edited since the scan
-			content, _ = from.StoredBase(entry.Target)
-		}
-		page, _ = okf.Summarize(entry.Target, content)
+	if entry.Folder || bundlepath.Check(entry.Target) != nil {
+		return entry.IsDerived(okf.Summary{})
 	}
-	return entry.IsDerived(page)
+	describes := func(content []byte) bool {
+		page, _ := okf.Summarize(entry.Target, content)
+		return entry.IsDerived(page)
+	}
+	content, err := x.tree.Content(entry.Target)
+	if err != nil { // as when it has been edited since the scan
+		content, _ = from.StoredBase(entry.Target)
+	}
+	if describes(content) {
+		return true
+	}
+	saved, _ := x.journal.VersionsOf(entry.Target) // what cannot be read describes nothing
+	versions := saved[entry.Target]
+	return slices.ContainsFunc(versions[:min(len(versions), maxRecalled)], func(version ledger.Version) bool {
+		loaded, _ := x.ledger.Load(version.ID)
+		return loaded[version.ID].Content != nil && describes(loaded[version.ID].Content)
+	})
 }
 
 // withoutSurplus never drops the first entry of a target, so replicas that act at once do not drop both.
