@@ -126,9 +126,7 @@ func (s *Stage) readEdit(move Move, ancestor []byte, targetVacated bool) (e edit
 	target := s.Remotes.Tree.Look(move.To)
 	e.arrived = target.Present && !targetVacated
 	// A person must first say which stays.
-	twoPages := e.arrived && s.Remotes.Any(func(on *remote.State) bool {
-		return !on.HasBase(move.To) && on.Current(move.To) != nil && (on == s.Remote || on.Row(move.To).Conflict)
-	})
+	twoPages := e.arrived && (!s.Remote.HasBase(move.To) && s.Remote.Current(move.To) != nil || s.isContested(move.To))
 	if twoPages || target.Problem != nil || s.Remote.Unknown(move.To) || !target.Present && s.Remote.Current(move.To) == nil {
 		return e, journal.ErrOffline // the page is out of reach in this pass
 	}
@@ -141,6 +139,11 @@ func (s *Stage) readEdit(move Move, ancestor []byte, targetVacated bool) (e edit
 		e.rescue.Base, err = s.Remote.ContentIfKnown(move.Base)
 	}
 	return e, err
+}
+
+// isContested reports whether the folder and some remote are known to have two pages at path.
+func (s *Stage) isContested(path string) bool {
+	return s.Remotes.Any(func(on *remote.State) bool { return !on.HasBase(path) && on.Current(path) != nil && on.Row(path).Conflict })
 }
 
 // queue merges an edit into the page if that has arrived. Otherwise the edit
@@ -211,7 +214,7 @@ func (s *Stage) Inherit(move Move) error {
 	}
 	// A record that no remote has yet may be of a page that had the path before the folder pulled this one.
 	vouched := move.Record.Publisher && (s.Remotes.Synced(move.Record.Path) || slices.Contains(s.Tombstones.Active(move.Path)[move.Record.ID], move.Base.Hash))
-	if (vouched || isThePage(v.Local.Hash, s.readLocal)) && (s.Remote.IsSameFile(move.Base, v.Remote) || isThePage(v.Remote.Hash, s.readRemote)) {
+	if (vouched && !s.isContested(move.To) || isThePage(v.Local.Hash, s.readLocal)) && (s.Remote.IsSameFile(move.Base, v.Remote) || isThePage(v.Remote.Hash, s.readRemote)) {
 		s.Indexer.OweForRemoteChange(s.Remote, v) // with a base, neither side will seem to have added it
 		s.Remote.SetBase(move.To, &rows.Entry{File: backends.File{Path: move.To, Mode: move.Base.File.Mode}, Hash: move.Base.Hash}, content)
 	}

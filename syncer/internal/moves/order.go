@@ -45,7 +45,7 @@ func (s *Stage) hasLanded(path string) bool {
 	switch {
 	case s.Remote.Hides(path):
 		return true
-	case s.Remote.Unknown(path):
+	case s.Remote.Unknown(path) || s.isContested(path):
 		return false
 	case s.Remote.HasBase(path) && !s.Remote.IsPending(path):
 		return true
@@ -183,7 +183,7 @@ func (s *Stage) Waits(task tombstone.Task, forerunners []string, early map[strin
 		held := s.Outcome.Held[path]
 		_, putOff := s.Outcome.Pending[path]
 		delayed := held.Reason.IsResolvable() || held.IsProblem(backends.Rejected) || held.IsProblem(backends.Unreadable) || putOff && s.Uploads[path] == nil
-		outOfReach := held.Reason != 0 || s.Remote.Unknown(path) || s.Blocked.Covers(path) || s.Remotes.Tree.Look(path).Unreadable() || s.isOnItsWay(path)
+		outOfReach := held.Reason != 0 || s.Remote.Unknown(path) || s.Blocked.Covers(path) || s.Remotes.Tree.Look(path).Unreadable() || s.isOnItsWay(path) || s.isContested(path)
 		s.Needed[path], waits = true, waits || delayed || outOfReach && len(s.Tombstones.MovesOf(task.ID).Moves) > 0
 	}
 	for _, file := range task.Deletes {
