@@ -84,10 +84,10 @@ func (q *Queue) Merge(path string, edit rows.Rescue) (write *local.Write, clash 
 	switch {
 	case err != nil:
 		return nil, false, err
-	case !ok && !edit.Local:
+	case !ok && !edit.Local && tree.Look(path).Present:
 		return nil, true, nil
 	case !ok:
-		// The edit is this folder's own, so it takes the local side of the conflict.
+		// The edit is this folder's own, or the folder has no other text, so it takes the local side of the conflict.
 		q.Add(path, rows.Rescue{Base: edit.Base, Edit: current, From: edit.From})
 		merged = edit.Edit
 	}
@@ -104,10 +104,12 @@ func (q *Queue) Merge(path string, edit rows.Rescue) (write *local.Write, clash 
 
 func (q *Queue) try(path string, edit rows.Rescue) (current, merged []byte, ok bool, err error) {
 	entry, file := q.remotes.Tree.Look(path), q.remotes.File(path)
-	if !entry.Present {
+	if entry.Present {
+		current, err = q.remotes.Tree.Read(entry)
+	} else if current = q.lastSynced(path); current == nil || edit.From != "" {
 		return nil, edit.Edit, true, nil
 	}
-	if current, err = q.remotes.Tree.Read(entry); err != nil || bytes.Equal(current, edit.Edit) {
+	if err != nil || bytes.Equal(current, edit.Edit) {
 		return current, current, err == nil, err
 	}
 	merged, ok = file.Merge(edit.Base, current, edit.Edit)
@@ -118,6 +120,16 @@ func (q *Queue) try(path string, edit rows.Rescue) (current, merged []byte, ok b
 		merged = edit.Edit // as for a deletion, the edit wins
 	}
 	return current, merged, true, nil
+}
+
+// lastSynced returns the text of a file that the folder has lost and a remote keeps. An edit that is put at its path passes for a change of that.
+func (q *Queue) lastSynced(path string) []byte {
+	for _, on := range q.remotes.All {
+		if content, kept := on.StoredBase(path); kept && on.Current(path) != nil {
+			return content
+		}
+	}
+	return nil
 }
 
 // Clashes reports whether some waiting edit of path does not merge.
