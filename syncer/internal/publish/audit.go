@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 
@@ -183,8 +184,7 @@ func (p *Publisher) searchHistory(intent rows.Push, history []backends.File) (*A
 		case entry.Hash != intent.New.Hash:
 			previous = content
 		default:
-			// An undo that brings the content back passes for the upload.
-			if previous != nil && p.mayHaveReplacedAnEdit(intent) && !p.Remote.Records.LastUndid(file.Path, digest.Of(previous)) {
+			if previous != nil && p.mayHaveReplacedAnEdit(intent) && (acknowledged || audit.Landed == nil || !p.wasBroughtBack(entry, previous)) {
 				audit.Replaced = append(audit.Replaced, previous)
 			}
 			audit.Landed, previous = entry, nil
@@ -194,6 +194,22 @@ func (p *Publisher) searchHistory(intent rows.Push, history []backends.File) (*A
 		audit.Landed = &intent.New
 	}
 	return audit, nil
+}
+
+// wasBroughtBack reports whether an upload's content has returned over previous by somebody else's hand: by an undo,
+// or by the writer of previous, who had overwritten it unseen and put it back.
+func (p *Publisher) wasBroughtBack(upload *rows.Entry, previous []byte) bool {
+	path := upload.File.Path
+	if p.Remote.Records.LastUndid(path, digest.Of(previous)) {
+		return true
+	}
+	base, kept := p.Remote.StoredBase(path)
+	sent, known := p.Remote.Nearby(path, upload.Hash)
+	if !kept || !known || RankOf(path) == Listings { // a listing is never put back
+		return false
+	}
+	merged, ok := p.Remotes.File(path).Merge(base, sent, previous)
+	return ok && !bytes.Equal(merged, previous)
 }
 
 func (s *sending) conclude(path string, intent rows.Push, audit *Audit) error {
