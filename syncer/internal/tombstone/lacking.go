@@ -46,7 +46,7 @@ func (s *Sweep) ReclaimRevoked(unsent iter.Seq[string]) {
 				continue
 			}
 			for _, file := range revoked.Paths {
-				if v := s.remote.View(file); s.hasLostBase(v) && v.Local.Present && len(s.book.Active(file)) == 0 {
+				if v := s.remote.View(file); s.hasLostBase(v, revoked.Record) && v.Local.Present && len(s.book.Active(file)) == 0 {
 					s.remote.DropBase(file, Reason(revoked.Record))
 				}
 			}
@@ -54,12 +54,17 @@ func (s *Sweep) ReclaimRevoked(unsent iter.Seq[string]) {
 	}
 }
 
-// hasLostBase reports whether the file that was agreed on has left its path on the remote, whatever is there now.
-func (s *Sweep) hasLostBase(v *remote.View) bool {
-	if v.Base == nil || s.remote.Unknown(v.Path) {
+// hasLostBase reports whether the file that was agreed on has left its path on the remote, whatever is there now. id is that of a record that removed it.
+func (s *Sweep) hasLostBase(v *remote.View, id string) bool {
+	switch {
+	case v.Base == nil || s.remote.Unknown(v.Path):
 		return false
+	case v.Remote == nil || v.Base.File.Rev == "":
+		return v.Remote == nil
+	case s.remote.Can.Atomic: // it went in one step with the record
+		return v.Remote.File.Rev != v.Base.File.Rev && slices.Index(s.book.tombstone(v.Path).Hashes[id], v.Base.Hash) == 0
 	}
-	return v.Remote == nil || s.remote.CanMove() && v.Base.File.Rev != "" && !s.remote.IsSameFile(v.Base, v.Remote)
+	return s.remote.CanMove() && !s.remote.IsSameFile(v.Base, v.Remote)
 }
 
 // DropRefusedNews gives up on the record of a move that was made on this remote, if the remote refuses it.
