@@ -244,7 +244,7 @@ func (s *Stage) withEmptied(v *remote.View, row rows.Open, f decide.Facts) (deci
 	base, err := s.Remote.ContentIfKnown(v.Base)
 	file := s.Remotes.File(v.Path)
 	if f.IsLog, f.Emptied = file.IsLog(base), file.Emptied(base, content); base == nil {
-		f.Emptied = !namedLog
+		f.Emptied = decide.IsBlank(content)
 	}
 	return f, err
 }
