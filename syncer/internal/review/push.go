@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/wikisync/wikisync/backends"
+	"github.com/wikisync/wikisync/internal/base/bundlepath"
 	"github.com/wikisync/wikisync/internal/base/proposal"
 	"github.com/wikisync/wikisync/internal/base/revision"
 	"github.com/wikisync/wikisync/internal/format/deletion"
@@ -76,7 +77,7 @@ func (x *sending) push() error {
 
 // rememberWithdrawn keeps the texts of a withdrawn edit until the next look at main, which may have merged one during the push.
 func (x *sending) rememberWithdrawn(w *wish) {
-	if !absent(w.text) && !absent(w.row.Text) && publish.RankOf(w.path) == publish.Pages {
+	if !absent(w.text) && !absent(w.row.Text) && (publish.RankOf(w.path) == publish.Pages || bundlepath.IsIndex(w.path)) {
 		x.put(w.path, rows.Proposal{Base: w.text, Earlier: append(slices.Clone(w.row.Earlier), w.row.Text.Hash)})
 	}
 }
