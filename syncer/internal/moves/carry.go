@@ -143,7 +143,9 @@ func (s *Stage) readEdit(move Move, ancestor []byte, targetVacated bool) (e edit
 
 // isContested reports whether the folder and some remote are known to have two pages at path.
 func (s *Stage) isContested(path string) bool {
-	return s.Remotes.Any(func(on *remote.State) bool { return !on.HasBase(path) && on.Current(path) != nil && on.Row(path).Conflict })
+	return s.Remotes.Any(func(on *remote.State) bool {
+		return !on.HasBase(path) && on.Current(path) != nil && on.Row(path).Conflict
+	})
 }
 
 // queue merges an edit into the page if that has arrived. Otherwise the edit

@@ -137,7 +137,9 @@ func (o *outcome) takeBack(s stretch, known texts, rules decide.File) (why strin
 	switch isLog := o.to.Exists() && rules.IsLog(o.text(known)); {
 	case o.holds(s.before, known) || sameHash(s.before, s.after) || !s.before.Exists() && !s.after.Exists():
 	case !s.before.Exists():
-		addedToo := func(other step) bool { return !other.before.Exists() && other.after.Exists() && !sameHash(other.after, s.after) }
+		addedToo := func(other step) bool {
+			return !other.before.Exists() && other.after.Exists() && !sameHash(other.after, s.after)
+		}
 		if !o.holds(s.after, known) || o.to.Path != s.after.Path || slices.ContainsFunc(s.later, addedToo) {
 			return deletion.LeftChanged + by + ", so it is not deleted"
 		}
