@@ -27,7 +27,7 @@ func mutations() []mutation {
 		{"audit-refused", "lost", stages + "publish/audit.go", "&& p.Remote.Head().GaveHistory {", "&& false {"},
 		{"slots-outlive-ledger", "lost", stages + "local/slots.go", "if t.ledger.IsNew() {", "if false {"},
 		{"carry-edit", "lost", stages + "moves/carry.go", "\t\t\ts.queue(e)\n", ""},
-		{"new-path-first", "deleted", "syncer/internal/moves/order.go", "= !s.hasLanded(move.To) ||", "="},
+		{"new-path-first", "deleted", "syncer/internal/moves/order.go", "\tcase s.Remote.Hides(path):\n", "\tcase true:\n"},
 		{"hold-local-rm", "deleted", stages + "decide/deletion.go", "\tcase g.OnRemote:\n", "\tcase g.OnRemote && g.Accept && !g.Moved:\n\t\treturn FollowMove\n\tcase g.OnRemote:\n"},
 		{"keep-edited-copy", "lost", stages + "decide/deletion.go", "case g.Edited || g.InFolder", "case g.InFolder"},
 		{"accepted-stays-off", "echoed", stages + "tombstone/observed.go", "(orphan || isNotFor(row, on))", "(orphan || row.From == \"?\")"},
